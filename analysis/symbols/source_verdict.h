@@ -1,0 +1,55 @@
+/** What the source text says of an allocating call. */
+#ifndef NT_SYMBOLS_SOURCE_VERDICT_H
+#define NT_SYMBOLS_SOURCE_VERDICT_H
+
+#include "symbols/source.h"
+
+/** A run of tokens. Empty if `first` is NULL. */
+struct nt_phrase {
+    const struct nt_token *first;
+    const struct nt_token *end;
+};
+
+/** What was called, as far as the places further in tell. */
+enum nt_callee_kind {
+    NT_CALLEE_ALLOCATOR, /**< Or a wrapper of one. */
+    NT_CALLEE_CONTAINER, /**< Of the C++ library. */
+    NT_CALLEE_SUBSCRIPT, /**< Such a container's operator[]. */
+    NT_CALLEE_OTHER,     /**< It allocates for itself, unless its name in the source says otherwise. */
+};
+
+struct nt_call_site {
+    const struct nt_source *source;
+    struct nt_position position;
+    uint32_t function_line; /**< Where the calling function begins; 0 if unknown, or in another file. */
+    enum nt_callee_kind callee;
+    int outlet;            /**< The callee's. */
+    bool counts_registers; /**< The outlet comes from machine code, where `this` is an argument. */
+};
+
+enum nt_wrapper_verdict {
+    NT_WRAPPER_UNKNOWN,
+    NT_WRAPPER_YES,
+    NT_WRAPPER_UNLIKELY, /**< Machine code knows better, if there is any of its own. */
+    NT_WRAPPER_NO,
+};
+
+/** What the block is assigned to. */
+struct nt_phrase nt_c_variable(const struct nt_call_site *site);
+
+/** Whether the calling function is a wrapper; if so, sets its @p outlet. */
+enum nt_wrapper_verdict nt_c_wrapper(const struct nt_call_site *site, int *outlet);
+
+/** The ALLOCATE statements that share a line, or several by continuation. */
+struct nt_fortran_allocation {
+    NT_VEC(struct nt_phrase) variables; /**< In the order of their allocation. */
+    uint32_t first_line;
+    uint32_t last_line;
+};
+
+/** Also gives the one variable that a call of a wrapper, or an assignment from one, allocates. */
+void nt_fortran_variables(const struct nt_call_site *site, struct nt_fortran_allocation *allocation);
+
+enum nt_wrapper_verdict nt_fortran_wrapper(const struct nt_call_site *site, int *outlet);
+
+#endif
