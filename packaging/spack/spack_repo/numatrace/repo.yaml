@@ -1,0 +1,3 @@
+repo:
+  namespace: numatrace
+  api: v2.0
