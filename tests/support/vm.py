@@ -1,0 +1,20 @@
+"""Runs commands in tests/vm/numa-vm: a real kernel on an emulated machine with several NUMA nodes."""
+
+import shlex
+
+import pytest
+
+from support import harness
+
+NUMA_VM = harness.TESTS / "vm" / "numa-vm"
+
+
+def run_in_vm(commands, *options, cwd=None, env=None):
+    """Runs the commands in one boot, without NUMA balancing, and stops at the first that fails."""
+    kernel = options[options.index("--kernel"):][:2] if "--kernel" in options else ()
+    prepared = harness.run(NUMA_VM, *kernel, "--prepare", status=None, timeout=600)
+    if prepared.returncode != 0:
+        pytest.skip(prepared.stderr.strip().splitlines()[-1])
+    script = " && ".join(shlex.join(map(str, command)) for command in commands)
+    return harness.run(NUMA_VM, "--balancing", "off", "--timeout", 600, *options, "--", "sh", "-c", script,
+                       cwd=cwd, env={"OMP_WAIT_POLICY": "passive", **(env or {})}, timeout=660)
