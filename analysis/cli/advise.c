@@ -2,10 +2,9 @@
 #include "advise/plan_writer.h"
 #include "advise/remedies.h"
 #include "base/text.h"
+#include "cli/advice_options.h"
 #include "cli/output_file.h"
 #include "cli/report_archive.h"
-#include "cli/report_options.h"
-#include "cli/scenario_options.h"
 #include "render/advice.h"
 
 #include <string.h>
@@ -13,10 +12,7 @@
 struct choices {
     enum nt_format format;
     const char *plan;
-    uint64_t capacity;
-    struct nt_words wrappers;
-    struct nt_words not_wrappers;
-    struct nt_scenario scenario;
+    struct nt_advice_choices advice;
 };
 
 #define FIELD(name) offsetof(struct choices, name)
@@ -26,18 +22,16 @@ static const struct nt_option options[] = {
     {"plan", 0, "FILE",
      "Also write a placement plan, for `numatrace run --placement FILE`; - prints the plan alone.", NULL,
      FIELD(plan), NULL},
-    NT_CAPACITY_OPTION(FIELD(capacity)),
-    NT_SCENARIO_OPTIONS(FIELD(scenario)),
-    NT_WRAPPER_OPTIONS(FIELD(wrappers), FIELD(not_wrappers)),
+    NT_ADVICE_OPTIONS(FIELD(advice)),
     {0},
 };
 
 static void write_advice(const struct nt_advice *advice, const struct choices *choices, const char *path)
 {
     char *word = nt_shell_word(path), *command = nt_text_format("numatrace advise %s", word);
-    nt_scenario_append_options(&choices->scenario, &command);
-    if (choices->capacity)
-        nt_text_append(&command, " --capacity %llu", (unsigned long long)choices->capacity);
+    nt_scenario_append_options(&choices->advice.scenario, &command);
+    if (choices->advice.capacity)
+        nt_text_append(&command, " --capacity %llu", (unsigned long long)choices->advice.capacity);
     const struct nt_terminal terminal = nt_terminal_detect(stdout);
     if (choices->format == NT_FORMAT_JSON)
         nt_advice_write_json(advice, stdout);
@@ -77,13 +71,7 @@ static void print_plan(const struct nt_advice *advice)
 static bool advise_on(const char *path, const struct nt_dataset *recorded, const struct choices *choices,
                       struct nt_error *error)
 {
-    const struct nt_advice_request request = {
-        .recorded = recorded,
-        .scenario = choices->scenario,
-        .capacity = choices->capacity,
-        .wrapper_rules = {nt_patterns_of(&choices->wrappers), nt_patterns_of(&choices->not_wrappers)},
-    };
-    struct nt_advice *advice = nt_advise(&request, error);
+    struct nt_advice *advice = nt_advise_as_chosen(&choices->advice, recorded, error);
     if (!advice)
         return false;
     bool done = true;
@@ -101,7 +89,7 @@ static int run_advise(int argc, char **argv, struct choices *choices)
     if (!nt_options_parse(&nt_command_advise, options, choices, argc, argv, &arguments))
         return arguments.exit_status;
     struct nt_error error;
-    if (!nt_scenario_check(&choices->scenario, &error))
+    if (!nt_scenario_check(&choices->advice.scenario, &error))
         return nt_usage_error(&nt_command_advise, "%s", error.message);
     struct nt_opened_run run;
     const bool done = nt_open_run(arguments.operands[0], &run, &error) &&
@@ -116,8 +104,7 @@ static int advise_main(int argc, char **argv)
 {
     struct choices choices = {0};
     const int status = run_advise(argc, argv, &choices);
-    NT_VEC_FREE(&choices.wrappers.given);
-    NT_VEC_FREE(&choices.not_wrappers.given);
+    nt_wrapper_choices_deinit(&choices.advice.wrappers);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/report_archive.h"
 #include "cli/report_options.h"
 #include "cli/scenario_options.h"
+#include "cli/wrapper_options.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -22,8 +23,7 @@ struct choices {
     double threshold; /**< NaN if not given. */
     unsigned watched; /**< 0 if not given. */
     double noise;
-    struct nt_words wrappers;
-    struct nt_words not_wrappers;
+    struct nt_wrapper_choices wrappers;
     struct nt_scenario scenario;
 };
 
@@ -80,7 +80,7 @@ static const struct nt_option options[] = {
     {"format", 0, "FORMAT", "text, json or csv.", "text", FIELD(format), nt_parse_format, nt_format_choice},
     {"top", 0, "N|all", "The most rows that the text shows of a table. JSON and CSV have all.", "20",
      FIELD(top), nt_parse_top},
-    NT_WRAPPER_OPTIONS(FIELD(wrappers), FIELD(not_wrappers)),
+    NT_WRAPPER_OPTIONS(FIELD(wrappers)),
     NT_SCENARIO_OPTIONS(FIELD(scenario)),
     {0},
 };
@@ -93,8 +93,7 @@ static bool open_run(struct run *run, const char *path, const struct choices *ch
     nt_dataset_init_from_archive(&run->recorded, run->archive);
     const struct nt_dataset *dataset =
         nt_scenario_apply(&choices->scenario, &run->recorded, &run->prediction, error);
-    const struct nt_wrapper_rules rules = {nt_patterns_of(&choices->wrappers),
-                                           nt_patterns_of(&choices->not_wrappers)};
+    const struct nt_wrapper_rules rules = nt_wrapper_choices_rules(&choices->wrappers);
     if (dataset)
         run->profile = nt_profile_create(dataset, &rules);
     return dataset;
@@ -133,6 +132,7 @@ static int compare(char **paths, const struct choices *choices)
     int status = NT_EXIT_FAILED;
     if (open_run(&before, paths[0], choices, &error) && open_run(&after, paths[1], choices, &error) &&
         nt_comparison_init(&comparison, before.profile, after.profile, choices->noise, &error)) {
+        nt_wrapper_choices_warn(&choices->wrappers, before.recorded.catalog, after.recorded.catalog);
         struct nt_diff diff = {&comparison, {paths[0], paths[1]}, .top = choices->top};
         if (!isnan(choices->threshold))
             diff.gate = (struct nt_gate){choices->watched ? choices->watched : NT_USUALLY_WATCHED,
@@ -165,8 +165,7 @@ static int diff_main(int argc, char **argv)
 {
     struct choices choices = {.top = USUAL_ROWS, .threshold = NAN, .noise = USUAL_NOISE};
     const int status = run_diff(argc, argv, &choices);
-    NT_VEC_FREE(&choices.wrappers.given);
-    NT_VEC_FREE(&choices.not_wrappers.given);
+    nt_wrapper_choices_deinit(&choices.wrappers);
     return status;
 }
 

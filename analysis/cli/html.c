@@ -1,8 +1,7 @@
 /* numatrace html */
+#include "cli/advice_options.h"
 #include "cli/output_file.h"
 #include "cli/report_archive.h"
-#include "cli/report_options.h"
-#include "cli/scenario_options.h"
 #include "html/page.h"
 
 #include <string.h>
@@ -13,10 +12,7 @@ struct choices {
     const char *output;
     struct nt_words source_directories;
     bool no_source;
-    uint64_t capacity;
-    struct nt_words wrappers;
-    struct nt_words not_wrappers;
-    struct nt_scenario scenario;
+    struct nt_advice_choices advice;
 };
 
 static bool parse_directory(const char *text, void *words, struct nt_error *error)
@@ -35,9 +31,7 @@ static const struct nt_option options[] = {
      NULL, FIELD(source_directories), parse_directory},
     {"no-source", 0, NULL, "Leave the text of the source files out of the page.", NULL, FIELD(no_source),
      NULL},
-    NT_CAPACITY_OPTION(FIELD(capacity)),
-    NT_SCENARIO_OPTIONS(FIELD(scenario)),
-    NT_WRAPPER_OPTIONS(FIELD(wrappers), FIELD(not_wrappers)),
+    NT_ADVICE_OPTIONS(FIELD(advice)),
     {0},
 };
 
@@ -72,17 +66,11 @@ static void fill_file(const void *page, FILE *out)
 
 static bool write_page(const struct nt_opened_run *run, const struct choices *choices, struct nt_error *error)
 {
-    const struct nt_advice_request request = {
-        .recorded = &run->dataset,
-        .scenario = choices->scenario,
-        .capacity = choices->capacity,
-        .wrapper_rules = {nt_patterns_of(&choices->wrappers), nt_patterns_of(&choices->not_wrappers)},
-    };
-    struct nt_advice *advice = nt_advise(&request, error);
+    struct nt_advice *advice = nt_advise_as_chosen(&choices->advice, &run->dataset, error);
     if (!advice)
         return false;
     const struct nt_page_request page = {
-        .shown = choices->scenario.machine ? nt_prediction_dataset(advice->prediction) : &run->dataset,
+        .shown = choices->advice.scenario.machine ? nt_prediction_dataset(advice->prediction) : &run->dataset,
         .advice = advice,
         .sources = {choices->no_source, nt_patterns_of(&choices->source_directories)},
         .archive = run->archive,
@@ -104,7 +92,7 @@ static int run_html(int argc, char **argv, struct choices *choices)
     if (!choices->output || !*choices->output)
         return nt_usage_error(&nt_command_html, "name the file to write, as in -o report.html");
     struct nt_error error;
-    if (!nt_scenario_check(&choices->scenario, &error))
+    if (!nt_scenario_check(&choices->advice.scenario, &error))
         return nt_usage_error(&nt_command_html, "%s", error.message);
     struct nt_opened_run run = {0};
     const bool done = check_output(choices->output, &error) &&
@@ -120,8 +108,7 @@ static int html_main(int argc, char **argv)
     struct choices choices = {0};
     const int status = run_html(argc, argv, &choices);
     NT_VEC_FREE(&choices.source_directories.given);
-    NT_VEC_FREE(&choices.wrappers.given);
-    NT_VEC_FREE(&choices.not_wrappers.given);
+    nt_wrapper_choices_deinit(&choices.advice.wrappers);
     return status;
 }
 

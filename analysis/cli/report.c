@@ -5,6 +5,7 @@
 #include "cli/report_archive.h"
 #include "cli/report_options.h"
 #include "cli/scenario_options.h"
+#include "cli/wrapper_options.h"
 #include "query/match.h"
 
 #include <inttypes.h>
@@ -22,8 +23,7 @@ struct choices {
     uint32_t parts;
     struct nt_words filters[NT_VIEW_COUNT];
     struct nt_time_span time;
-    struct nt_words wrappers;
-    struct nt_words not_wrappers;
+    struct nt_wrapper_choices wrappers;
     struct nt_scenario scenario;
 };
 
@@ -83,7 +83,7 @@ static const struct nt_option options[] = {
      FIELD(time), parse_time},
     {"parts", 0, "N", "Into how many parts the offset view divides an object.", "16", FIELD(parts),
      parse_parts},
-    NT_WRAPPER_OPTIONS(FIELD(wrappers), FIELD(not_wrappers)),
+    NT_WRAPPER_OPTIONS(FIELD(wrappers)),
     NT_SCENARIO_OPTIONS(FIELD(scenario)),
     {0},
 };
@@ -95,26 +95,12 @@ static struct nt_query query_of(const struct choices *choices)
         .groupings = summary ? nt_summary_groupings : &choices->grouping,
         .grouping_count = summary ? NT_SUMMARY_TABLE_COUNT : 1,
         .filter.time = choices->time,
-        .wrapper_rules = {nt_patterns_of(&choices->wrappers), nt_patterns_of(&choices->not_wrappers)},
+        .wrapper_rules = nt_wrapper_choices_rules(&choices->wrappers),
         .parts = choices->parts,
     };
     for (enum nt_view view = 0; view < NT_VIEW_COUNT; view++)
         query.filter.patterns[view] = nt_patterns_of(&choices->filters[view]);
     return query;
-}
-
-static void warn_of_unknown_functions(const struct nt_catalog *catalog, const char *option,
-                                      const struct nt_words *words)
-{
-    NT_VEC_EACH (word, &words->given) {
-        bool known = false;
-        NT_VEC_EACH (place, &catalog->places)
-            known = known || nt_match_function(*word, nt_catalog_text(catalog, place->function));
-        if (!known)
-            nt_say("--%s '%s' has no effect: no recorded function has that name; --object NAME shows the "
-                   "calls that made an object",
-                   option, *word);
-    }
 }
 
 /** On stderr, where those who read JSON or CSV see it too. */
@@ -139,8 +125,7 @@ static void warn(const struct choices *choices, const struct nt_result *result)
                overview->samples);
     if (result->dataset->assumptions && choices->format == NT_FORMAT_CSV)
         nt_say("CPUs and nodes are predicted, not measured; text and JSON give the assumptions");
-    warn_of_unknown_functions(catalog, "wrapper", &choices->wrappers);
-    warn_of_unknown_functions(catalog, "not-wrapper", &choices->not_wrappers);
+    nt_wrapper_choices_warn(&choices->wrappers, catalog, NULL);
 }
 
 static void write_report(const struct choices *choices, const struct nt_result *result, const char *path)
@@ -208,8 +193,7 @@ static int report_main(int argc, char **argv)
     const int status = run_report(argc, argv, &choices);
     for (enum nt_view view = 0; view < NT_VIEW_COUNT; view++)
         NT_VEC_FREE(&choices.filters[view].given);
-    NT_VEC_FREE(&choices.wrappers.given);
-    NT_VEC_FREE(&choices.not_wrappers.given);
+    nt_wrapper_choices_deinit(&choices.wrappers);
     return status;
 }
 

@@ -1,7 +1,5 @@
 #include "cli/report_options.h"
 
-#include "format/settings.h"
-
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,11 +42,4 @@ bool nt_parse_top(const char *text, void *field, struct nt_error *error)
     size_t *top = field;
     *top = strcmp(text, "all") == 0 ? SIZE_MAX : nt_read_count(text);
     return *top > 0 || nt_fail(error, "expected a number of rows, or all");
-}
-
-bool nt_parse_capacity(const char *text, void *field, struct nt_error *error)
-{
-    uint64_t *capacity = field;
-    return nt_parse_size(text, capacity, error) &&
-           (*capacity > 0 || nt_fail(error, "expected a size above 0"));
 }

@@ -16,26 +16,11 @@ struct nt_words {
     NT_VEC(const char *) given;
 };
 
-/** Rows for a table of options, whose values have a struct nt_words at each offset. */
-// clang-format off
-#define NT_WRAPPER_OPTIONS(wrappers, not_wrappers)                                                           \
-    {"wrapper", 0, "FUNCTION", "It only allocates for its callers, so they are the sites of its objects.",   \
-     NULL, (wrappers), nt_parse_word},                                                                       \
-    {"not-wrapper", 0, "FUNCTION", "It is the site of the objects that it allocates.", NULL, (not_wrappers), \
-     nt_parse_word}
-
-/** A row for a table of options, whose values have a uint64_t at the offset. */
-#define NT_CAPACITY_OPTION(capacity)                                                                         \
-    {"capacity", 0, "SIZE", "The fast memory (HBM) that the ranks of a host share, as in 16GiB.",            \
-     "what the machine has", (capacity), nt_parse_capacity}
-// clang-format on
-
 nt_choices nt_format_choice;
 bool nt_parse_format(const char *text, void *format, struct nt_error *error);
 /** Into a size_t, which is SIZE_MAX for "all". */
 bool nt_parse_top(const char *text, void *field, struct nt_error *error);
 bool nt_parse_word(const char *text, void *words, struct nt_error *error);
-bool nt_parse_capacity(const char *text, void *field, struct nt_error *error);
 
 /** 0 if @p text is not a number. */
 size_t nt_read_count(const char *text);

@@ -194,6 +194,13 @@ def test_a_run_ends_with_one_line_whose_command_works():
     assert "merged already" in run(NUMATRACE, "merge", "it's $here").stderr
 
 
+def test_every_command_tells_of_a_wrapper_that_names_no_function():
+    run(NUMATRACE, "run", "-o", "out", build("cli/hello.c"), status=HELLO_STATUS)
+    for command in ["report"], ["advise"], ["diff", "out"], ["html", "-o", "page.html"]:
+        told = run(NUMATRACE, *command, "out", "--not-wrapper", "nowhere").stderr
+        assert told.count("--not-wrapper 'nowhere' has no effect") == 1, command
+
+
 @pytest.fixture
 def journal_of_killed_run():
     script = """if True:
