@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import PROGRAMS, TESTS, build, checked, mpirun, need, open_mpi, run
+from support.harness import PASSIVE, PROGRAMS, TESTS, build, checked, mpirun, need, open_mpi, run
 
 SOURCE = TESTS.parent
 LMOD = "/usr/share/lmod/lmod/libexec/lmod"
@@ -71,7 +71,7 @@ def trace_hybrid_program(prefix):
     program = build("cli/hybrid_sum.c", "-fopenmp", compiler=open_mpi("mpicc"))
     numatrace = prefix / "bin/numatrace"
     result = run(*mpirun(2), numatrace, "run", "-o", "out", "--", program,
-                 env={"TMPDIR": Path.cwd(), "OMP_WAIT_POLICY": "passive"})
+                 env={"TMPDIR": Path.cwd(), **PASSIVE})
     assert "(2 ranks" in result.stderr
     assert re.search(r"terms .* hybrid_sum\.c:\d+", run(numatrace, "report", "out").stdout)
     advice = run(numatrace, "advise", "out", "--on", "package:2 numa:1 core:2 pu:1", "--ranks-per-host", 1)

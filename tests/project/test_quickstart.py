@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import TESTS, mpirun, open_mpi, run, trace
+from support.harness import PASSIVE, TESTS, mpirun, open_mpi, run, trace
 
 QUICKSTART = TESTS.parent / "quickstart"
 
@@ -39,7 +39,7 @@ def test_a_failed_installation_stops_it(system):
 def test_the_example_shows_its_serially_initialised_array():
     source = TESTS.parent / "docs/examples/stencil.c"
     run(open_mpi("mpicc"), "-O2", "-g", "-fopenmp", source, "-o", "stencil")
-    rows = trace("./stencil", launcher=mpirun(2), env={"OMP_WAIT_POLICY": "passive"}).rows("object")
+    rows = trace("./stencil", launcher=mpirun(2), env=PASSIVE).rows("object")
     row = next(row for row in rows if "conductivity" in row["name"])
     line = int(row["site"].rpartition(":")[2])
     assert "conductivity = malloc" in source.read_text().splitlines()[line - 1]

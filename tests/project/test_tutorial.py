@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from support.harness import NUMATRACE, TESTS, need, need_perf, run
+from support.harness import NUMATRACE, PASSIVE, TESTS, need, need_perf, run
 
 DOCS = TESTS.parent / "docs"
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -14,8 +14,7 @@ FINDING = re.compile(r"^\d+\. ([a-z-]+ at .*)", re.MULTILINE)
 
 def follow_the_page():
     """Gives what each block of commands printed, and the output that the page shows for it."""
-    # Threads that spin at barriers would crowd out the samples of work on a busy machine.
-    variables = {"PATH": f"{NUMATRACE.parent}:{os.environ['PATH']}", "OMP_WAIT_POLICY": "passive"}
+    variables = {"PATH": f"{NUMATRACE.parent}:{os.environ['PATH']}", **PASSIVE}
     exports, printed = "", ""
     for kind, text in BLOCK.findall((DOCS / "tutorial.md").read_text()):
         if kind == "sh":

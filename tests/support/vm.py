@@ -17,4 +17,4 @@ def run_in_vm(commands, *options, cwd=None, env=None):
         pytest.skip(prepared.stderr.strip().splitlines()[-1])
     script = " && ".join(shlex.join(map(str, command)) for command in commands)
     return harness.run(NUMA_VM, "--balancing", "off", "--timeout", 600, *options, "--", "sh", "-c", script,
-                       cwd=cwd, env={"OMP_WAIT_POLICY": "passive", **(env or {})}, timeout=660)
+                       cwd=cwd, env={**harness.PASSIVE, **(env or {})}, timeout=660)
