@@ -107,6 +107,21 @@ def test_runtimes_that_python_loads_privately():
     assert len(visits(traced, "parallel count_threads", "// library region", source)) == 4
 
 
+def test_a_library_keeps_its_runtime_when_another_becomes_global():
+    libraries = [build("openmp/library.c", "-fopenmp", "-shared", "-fPIC", compiler=name)
+                 for name in ("gcc", "clang")]
+    script = ("import ctypes, sys; early = ctypes.CDLL(sys.argv[1]); "
+              "late = ctypes.CDLL(sys.argv[2], ctypes.RTLD_GLOBAL); "
+              "print(early.count_iterations(), late.count_iterations())")
+    assert trace("/usr/bin/python3", "-c", script, *libraries).result.stdout == "100 100\n"
+
+
+def test_a_region_in_the_constructor_of_a_library_that_is_being_loaded():
+    library = build("openmp/in_constructor.c", "-fopenmp", "-shared", "-fPIC")
+    script = "import ctypes, sys; print(ctypes.c_int.in_dll(ctypes.CDLL(sys.argv[1]), 'threads').value)"
+    assert trace("/usr/bin/python3", "-c", script, library, timeout=30).result.stdout == "2\n"
+
+
 def test_gcc_code_on_llvms_runtime_is_counted_once():
     runtime = run(harness.need("clang"), "-print-file-name=libomp.so.5").stdout.strip()
     traced = trace_case("serial_gaps", "gcc", env={"LD_PRELOAD": runtime})

@@ -2,6 +2,7 @@
 #include "work.h"
 
 int count_threads(void);
+int count_iterations(void);
 
 int count_threads(void)
 {
@@ -13,4 +14,14 @@ int count_threads(void)
         threads++;
     }
     return threads;
+}
+
+/** Each thread does them all if it asks one runtime for its number while another has made the team. */
+int count_iterations(void)
+{
+    int iterations = 0;
+#pragma omp parallel for num_threads(2) reduction(+ : iterations)
+    for (int i = 0; i < 100; i++)
+        iterations++;
+    return iterations;
 }
