@@ -43,7 +43,7 @@ struct nt_mpi_symbols {
 };
 
 enum {
-    NT_MPI_MODULE_VERSION = 2 /**< Raise it with any change to this file, call.h or lane.h. */
+    NT_MPI_MODULE_VERSION = 3 /**< Raise it with any change to this file, call.h or lane.h. */
 };
 
 struct nt_mpi_module {
@@ -52,8 +52,11 @@ struct nt_mpi_module {
     const char *(*bind)(const struct nt_mpi_runtime *runtime, const struct nt_mpi_symbols *symbols);
     /** After MPI_Init. False if that was a stub which stands before this MPI and left it untouched. */
     bool (*locate)(int *rank, int *ranks);
-    /** Once the runtime knows the rank, before the first call is traced. */
-    void (*start)(void);
+    /**
+     * Once the runtime knows the rank, before the first call is traced. MPI_Finalize will call @p finalizing
+     * after the program's own callbacks, while MPI still works.
+     */
+    void (*start)(void (*finalizing)(void));
     /** Makes the call and records it. */
     int (*trace)(struct nt_mpi_call *call);
     /** By enum nt_lane_id. */

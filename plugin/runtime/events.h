@@ -125,7 +125,7 @@ void nt_event_mpi_starting(void);
 /** After it. @p rank is -1 if that failed, or if this MPI is unknown and its calls will not be traced. */
 void nt_event_mpi_started(int rank, int ranks, const char *library);
 
-/** Ends the trace, before PMPI_Finalize. Waits for the merge, calling @p progress (or NULL) meanwhile. */
+/** Ends the trace, within MPI_Finalize. Waits for the merge, calling @p progress (or NULL) meanwhile. */
 void nt_event_mpi_finalize(void (*progress)(void));
 
 /** Before PMPI_Abort. Waits until the journal is on disk. */

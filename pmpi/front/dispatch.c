@@ -11,11 +11,27 @@ enum {
     NO_SUCH_CALL = 15 /* An error class in every MPI; MPI_ERR_OTHER in MPICH. */
 };
 
-/* Set from the end of MPI_Init to the start of MPI_Finalize. */
+/* Set from the end of MPI_Init to the end of the trace, within MPI_Finalize. */
 static _Atomic(const struct nt_mpi_module *) active_module;
 static const void *active_library;
+static nt_visit finalize_visit;
 
 NT_THREAD_LOCAL struct nt_thread_lanes nt_own_lanes;
+
+static void end_trace(bool mpi_works)
+{
+    const struct nt_mpi_module *module = atomic_exchange(&active_module, NULL);
+    if (!module)
+        return;
+    module->stop();
+    nt_event_leave(finalize_visit);
+    nt_event_mpi_finalize(mpi_works ? module->progress : NULL);
+}
+
+static void on_finalize(void)
+{
+    end_trace(true);
+}
 
 NT_COLD static int initialize(const struct nt_mpi_call *call, const struct nt_scope *scope)
 {
@@ -29,7 +45,7 @@ NT_COLD static int initialize(const struct nt_mpi_call *call, const struct nt_sc
     const bool traced = mpi.module && result == SUCCESS && mpi.module->locate(&rank, &ranks);
     nt_event_mpi_started(rank, ranks, mpi.description);
     if (traced) {
-        mpi.module->start();
+        mpi.module->start(on_finalize);
         active_library = scope->library;
         atomic_store(&active_module, mpi.module);
     }
@@ -38,16 +54,19 @@ NT_COLD static int initialize(const struct nt_mpi_call *call, const struct nt_sc
     return result;
 }
 
-NT_COLD static void finalize(const struct nt_mpi_call *call, const struct nt_mpi_module *module)
+/* The trace ends within the call: other ranks may be waiting for what the program's callbacks send there. */
+NT_COLD static int finalize(const struct nt_mpi_call *call)
 {
-    atomic_store(&active_module, NULL);
-    const nt_visit visit = nt_event_enter(&call->type->region, NULL);
+    static atomic_flag entered = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&entered)) /* The same call, by its other name. */
+        return nt_mpi_forward(call);
+    finalize_visit = nt_event_enter(&call->type->region, NULL);
     /* An error handler has called this, or has left an earlier call by longjmp. */
     if (nt_own_lanes.thread.busy)
         nt_event_transfer_missed();
-    module->stop();
-    nt_event_leave(visit);
-    nt_event_mpi_finalize(module->progress);
+    const int result = nt_mpi_forward(call);
+    end_trace(false); /* If a callback before ours has failed. */
+    return result;
 }
 
 NT_COLD static void prepare_abort(const struct nt_mpi_call *call)
@@ -90,7 +109,7 @@ static int route(struct nt_mpi_call *call, const struct nt_scope *scope)
             return module->trace(call);
         module->forget(call);
     } else if (module && action == NT_ACTION_FINALIZE) {
-        finalize(call, module);
+        return finalize(call);
     } else if (action == NT_ACTION_ABORT) {
         prepare_abort(call);
     }

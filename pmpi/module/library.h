@@ -9,9 +9,12 @@
 
 /* All local: none of these communicates, except that Iprobe lets MPI make progress. */
 #define NT_MPI_FUNCTIONS(X)  \
+    X(Comm_create_keyval)    \
+    X(Comm_free_keyval)      \
     X(Comm_group)            \
     X(Comm_rank)             \
     X(Comm_remote_group)     \
+    X(Comm_set_attr)         \
     X(Comm_size)             \
     X(Comm_test_inter)       \
     X(Error_class)           \

@@ -88,7 +88,8 @@ static int trace(struct nt_mpi_call *traced)
         call->start = nt_runtime.poll_begin(&call->type->region);
     else
         call->visit = nt_runtime.enter(&call->type->region, NULL);
-    if (handler->stateless && !nt_visit_is_recorded(call->visit) && !NT_HAS(call, request))
+    if (handler->stateless && !nt_visit_is_recorded(call->visit) && !NT_HAS(call, request) &&
+        !NT_HAS(call, persistent))
         return nt_mpi_forward(call);
     const int result = handler->perform ? handler->perform(call) : nt_mpi_forward(call);
     if (NT_UNLIKELY(result != MPI_SUCCESS))
@@ -109,12 +110,40 @@ static bool locate(int *rank, int *ranks)
     return true;
 }
 
-static void start(void)
+static void (*on_finalize)(void);
+
+static int keep_from_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied)
+{
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = false;
+    return MPI_SUCCESS;
+}
+
+static int on_deletion(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    on_finalize();
+    return MPI_SUCCESS;
+}
+
+/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, the oldest last. */
+static void await_finalize(void (*finalizing)(void))
+{
+    int key;
+    on_finalize = finalizing;
+    if (nt_mpi.Comm_create_keyval(keep_from_copy, on_deletion, &key, NULL) != MPI_SUCCESS)
+        return;
+    nt_mpi.Comm_set_attr(nt_mpi.comm_self, key, NULL);
+    nt_mpi.Comm_free_keyval(&key);
+}
+
+static void start(void (*finalizing)(void))
 {
     int level = MPI_THREAD_MULTIPLE;
     nt_mpi.Query_thread(&level);
     nt_mpi.concurrent = level == MPI_THREAD_MULTIPLE;
     nt_communicators_start();
+    await_finalize(finalizing);
 }
 
 static void stop(void)
@@ -123,11 +152,14 @@ static void stop(void)
         nt_runtime.transfer_missed();
 }
 
-/* A probe that finds a message returns at once, and MPI_COMM_SELF is the least likely to have one. */
+/* A probe does nothing else if it finds a message; nor, in MPICH, if it is on MPI_COMM_SELF. */
 static void progress(void)
 {
+    enum {
+        UNLIKELY_TAG = 32749
+    };
     int found = false;
-    nt_mpi.Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, nt_mpi.comm_self, &found, MPI_STATUS_IGNORE);
+    nt_mpi.Iprobe(MPI_ANY_SOURCE, UNLIKELY_TAG, nt_mpi.comm_world, &found, MPI_STATUS_IGNORE);
 }
 
 const struct nt_mpi_module numatrace_mpi_module = {

@@ -142,6 +142,19 @@ def test_undescribed_communication_is_admitted(how):
     assert contents.complete and not contents.communication_complete
 
 
+@on(OPEN_MPI, OPEN_MPI_5, MPICH)
+def test_a_rank_in_finalize_does_not_hold_back_what_another_waits_for(mpi):
+    trace = mpi.trace("finalize.c", 2, options=["--finalize-wait", "600"], timeout=60)
+    assert trace.contents.complete and trace.contents.communication_complete
+    assert sorted(message.tag for message in trace.contents.messages) == [1, 2]
+
+
+def test_a_persistent_request_that_is_made_while_calls_are_only_counted():
+    harness.run(*OPEN_MPI.launcher(1), harness.NUMATRACE, "run", "-o", "out", OPEN_MPI.build("persistent.c"))
+    events = harness.run(harness.need("otf2-print"), "out/traces.otf2").stdout
+    assert events.count("MPI_ISEND ") == events.count("MPI_ISEND_COMPLETE ") == 1
+
+
 def test_abort_keeps_its_status_and_the_calls_before_it():
     harness.run(*OPEN_MPI.launcher(1), harness.NUMATRACE, "run", "-o", "out", "--",
                 OPEN_MPI.build("undescribed.c"), "abort", status=5)
