@@ -13,6 +13,7 @@
 
 static struct nt_address_range real_code;    /* Of the allocator that we forward to. */
 static struct nt_address_range earlier_code; /* Of one that comes before us, and so gets the calls. */
+static size_t (*usable_size)(void *);
 static NT_THREAD_LOCAL bool finding;
 
 static void find_real_code(void)
@@ -40,6 +41,7 @@ static bool find_allocator(void)
     FIND(posix_memalign);
     FIND(valloc);
 #undef FIND
+    usable_size = (size_t(*)(void *))nt_next_symbol("malloc_usable_size");
     nt_allocator = real;
     finding = false;
     /* A sanitizer allocates while it starts, when its stand-ins for the C library would crash. */
@@ -82,6 +84,12 @@ bool nt_allocator_holds(const void *code)
 {
     return nt_address_range_holds(real_code, (uintptr_t)code) ||
            nt_address_range_holds(earlier_code, (uintptr_t)code);
+}
+
+size_t nt_allocator_size_of(void *block)
+{
+    /* If the allocator has none, this is glibc's, which would misread the block. */
+    return nt_address_range_holds(real_code, (uintptr_t)usable_size) ? usable_size(block) : 0;
 }
 
 /** An allocator in the program itself, or ahead of us in LD_PRELOAD, gets all the calls. */

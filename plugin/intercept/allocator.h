@@ -21,6 +21,9 @@ extern struct nt_allocator_calls nt_allocator;
 /** Whether @p code is the allocator's own, so that a mapping which it makes is no object of the program's. */
 bool nt_allocator_holds(const void *code);
 
+/** The bytes that @p block has room for; 0 if the allocator does not tell. */
+size_t nt_allocator_size_of(void *block);
+
 /** To end an interposer with. A macro, since the return address must be the interposer's own. */
 #define NT_ALLOCATED(block, size, allocator)                                            \
     (NT_UNLIKELY(nt_allocations_are_due(size))                                          \

@@ -25,9 +25,22 @@ NT_EXPORT void *calloc(size_t count, size_t size)
     return NT_ALLOCATED(block, count * size, NT_ALLOCATOR_CALLOC);
 }
 
+/* The release is told first, since another thread may get the address at once. */
+static __attribute__((noinline)) void *realloc_watched(void *old, size_t size, const void *caller)
+{
+    nt_event_releasing(old);
+    void *block = nt_allocator.realloc(old, size);
+    if (!block && size > 0)
+        nt_allocations_consider(old, nt_allocator_size_of(old), NT_ALLOCATOR_REALLOC, caller);
+    else if (nt_allocations_are_due(size))
+        nt_allocations_consider(block, size, NT_ALLOCATOR_REALLOC, caller);
+    return block;
+}
+
 NT_EXPORT void *realloc(void *old, size_t size)
 {
-    nt_releasing(old);
+    if (NT_UNLIKELY(nt_allocations_is_watched(old)))
+        return realloc_watched(old, size, __builtin_return_address(0));
     void *block = nt_allocator.realloc(old, size);
     return NT_ALLOCATED(block, size, NT_ALLOCATOR_REALLOC);
 }

@@ -3,6 +3,7 @@
 #include "intercept/allocator.h"
 #include "intercept/next.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -77,11 +78,16 @@ NT_EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     void *wanted = flags & ~MREMAP_MAYMOVE ? va_arg(arguments, void *) : NULL;
     va_end(arguments);
     const void *caller = __builtin_return_address(0);
+    const bool is_object = !nt_allocator_holds(caller) && nt_allocations_starts_mapping(old);
     forget_range(old, old_size, caller);
     void *address = next.remap ? next.remap(old, old_size, size, flags, wanted)
                                : (void *)syscall(SYS_mremap, old, old_size, size, (long)flags, wanted);
-    if (address != MAP_FAILED && !nt_allocator_holds(caller))
+    if (address != MAP_FAILED && is_object)
         nt_allocations_mapped(address, size, caller);
+    else if (address != MAP_FAILED)
+        forget_range(address, size, caller);
+    else if (is_object && errno != EFAULT && errno != EINVAL) /* Those say that the range may be wrong. */
+        nt_allocations_mapped(old, old_size, caller);
     return address;
 }
 

@@ -44,6 +44,12 @@ static const void *large_mark(const void *block)
     return (const char *)block + NT_WATCH_GRAIN;
 }
 
+/** An anonymous mapping has a bit too. Not that of its start, where a pool's first block would clear it. */
+static const void *mapping_mark(const void *mapping)
+{
+    return (const char *)mapping + (size_t)3 * NT_WATCH_GRAIN;
+}
+
 static bool unwatch(const void *address)
 {
     if (!nt_allocations_is_watched(address))
@@ -274,9 +280,15 @@ void nt_allocations_mapped(void *address, size_t size, const void *caller)
     if (nt_self && nt_is_recording()) {
         const struct nt_allocation_event event = draft_of(address, size, NT_ALLOCATOR_MMAP);
         send_allocation(nt_self, &event, caller);
+        watch(mapping_mark(address));
     }
     tell_placement(address, size, NT_ALLOCATOR_MMAP, caller);
     errno = program_errno;
+}
+
+bool nt_allocations_starts_mapping(const void *address)
+{
+    return nt_allocations_is_watched(mapping_mark(address));
 }
 
 void nt_allocations_watch(const void *address)
@@ -305,6 +317,8 @@ void nt_allocations_unmapping(const void *address, size_t size)
     const struct nt_placement_hooks *hooks = nt_placement_hooks();
     if (hooks)
         hooks->releasing(address, size);
+    if (size > 0)
+        unwatch(mapping_mark(address));
     if (!nt_is_recording())
         return;
     struct nt_release_event event = {{.kind = NT_EVENT_RELEASE, .time = nt_now()}, (uintptr_t)address, size};

@@ -67,6 +67,9 @@ size_t nt_allocations_capture_stack(struct nt_thread *thread, const void *caller
 void nt_allocations_mapped(void *address, size_t size, const void *caller);
 void nt_allocations_unmapping(const void *address, size_t size);
 
+/** Whether nt_allocations_mapped() was given @p address, and it has not been unmapped from there on. */
+bool nt_allocations_starts_mapping(const void *address);
+
 /** Has a release of the block at @p address reported, even if its allocation was not. */
 void nt_allocations_watch(const void *address);
 

@@ -49,6 +49,14 @@ def test_every_c_allocation_function(allocator):
     assert_objects(rows, HEAP, [f"// by {function}" for function in functions], MEBIBYTE)
 
 
+def test_memory_that_fails_to_grow_stays_an_object_and_a_file_that_grows_stays_a_mapping():
+    rows = trace_heap("failed_growth").rows("object")
+    for marker in ("// refused by realloc", "// refused by mremap"):
+        row = row_at(rows, HEAP, marker)
+        assert row["share"] > 0.1 and MEBIBYTE <= row["bytes"] < 1.01 * MEBIBYTE
+    assert [row["kind"] for row in rows if row["name"].endswith("grown file")] == ["mapping"]
+
+
 OPERATOR_MARKERS = ["// by new", "// by nothrow", "// by aligned", "// by vector"]
 
 

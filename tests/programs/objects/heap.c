@@ -1,10 +1,12 @@
 /* Memory from every kind of allocation. Each block that a case sweeps must become an object of its line. */
 #include "work.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <numa.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     SIZE = 1 << 20,
@@ -37,6 +39,22 @@ static void every_function(void)
         use(blocks[i], SIZE);
     for (size_t i = 0; i < 6; i++)
         free(blocks[i]);
+}
+
+static void failed_growth(void)
+{
+    const volatile size_t too_much = (size_t)1 << 60;
+    void *block = malloc(SIZE);
+    CHECK(!realloc(block, too_much)); // refused by realloc
+    use(block, SIZE);
+    free(block);
+    void *hemmed = mmap(NULL, (size_t)2 * SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mremap(hemmed, SIZE, (size_t)3 * SIZE, 0) == MAP_FAILED); // refused by mremap
+    use(hemmed, SIZE);
+    const int file = open("grown file", O_RDWR | O_CREAT, 0600);
+    CHECK(ftruncate(file, SIZE) == 0);
+    void *start = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    use(mremap(start, 4096, SIZE, MREMAP_MAYMOVE), SIZE);
 }
 
 /** Two arrays take turns at one address, far more often than the collector looks. */
@@ -124,12 +142,8 @@ static void recycled_pages(void)
 
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {CASE(every_function),
-                                             CASE(reused_address),
-                                             CASE(linked_list),
-                                             CASE(small_neighbours),
-                                             CASE(first_touches),
-                                             CASE(recycled_pages),
-                                             {0}};
+    static const struct test_case cases[] = {
+        CASE(every_function),   CASE(failed_growth), CASE(reused_address), CASE(linked_list),
+        CASE(small_neighbours), CASE(first_touches), CASE(recycled_pages), {0}};
     return run_case(cases, argc, argv);
 }
