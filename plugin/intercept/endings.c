@@ -1,4 +1,4 @@
-/* The ways out of a process that run no destructor: exec, and the immediate exits. */
+/* The ways out of a process: exec, and the exits. */
 #include "base/compiler.h"
 #include "intercept/next.h"
 #include "runtime/session.h"
@@ -20,12 +20,14 @@ static struct {
     __typeof__(&execve) execve;
     __typeof__(&execvpe) execvpe;
     __typeof__(&fexecve) fexecve;
+    __typeof__(&exit) exit;
 } next;
 
 __attribute__((constructor)) static void find_next(void)
 {
     next.execve = NT_NEXT(execve);
     next.execvpe = NT_NEXT(execvpe);
+    next.exit = NT_NEXT(exit);
     next.fexecve = NT_NEXT(fexecve);
 }
 
@@ -125,28 +127,44 @@ EXEC_LIST(execl, execve, false)
 EXEC_LIST(execle, execve, true)
 EXEC_LIST(execlp, execvpe, false)
 
-static void before_exit(void)
+static void after_main(void *unused)
 {
-    if (nt_session_is_live())
-        nt_session_end(nt_session_exit_ending(), NULL);
+    (void)unused;
+    nt_session_exit_begins();
 }
 
-/* Registered before the program's handlers, so it runs after them. */
-__attribute__((constructor)) static void prepare_for_quick_exit(void)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): what C++ compilers call
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *address_in_module);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+__attribute__((constructor)) static void prepare_for_exits(void)
 {
-    at_quick_exit(before_exit);
+    /* Registered before the program's handlers, so it runs after them. */
+    at_quick_exit(nt_session_exit_now);
+    /* A return from main passes our exit() by. The thread's own destructors are the first thing to follow. */
+    if (syscall(SYS_gettid) == getpid())
+        __cxa_thread_atexit_impl(after_main, NULL, &next);
+}
+
+NT_EXPORT void exit(int status)
+{
+    nt_session_exit_begins();
+    if (!next.exit)
+        find_next();
+    next.exit(status);
+    __builtin_unreachable();
 }
 
 /* The caller ends in there, by a call of _exit within glibc. */
 NT_EXPORT int daemon(int keep_directory, int keep_descriptors)
 {
-    before_exit();
+    nt_session_exit_now();
     return NT_NEXT(daemon)(keep_directory, keep_descriptors);
 }
 
 NT_EXPORT void _exit(int status)
 {
-    before_exit();
+    nt_session_exit_now();
     for (;;)
         syscall(SYS_exit_group, status);
 }

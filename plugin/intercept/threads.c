@@ -16,6 +16,20 @@ struct start {
     bool watched;
 };
 
+struct calls {
+    __typeof__(&pthread_create) pthread_create;
+    __typeof__(&pthread_detach) pthread_detach;
+    __typeof__(&thrd_create) thrd_create;
+    __typeof__(&thrd_detach) thrd_detach;
+};
+
+/** All are found with the first thread: one that a library's constructor waits for cannot use dlsym(). */
+static struct calls next(void)
+{
+    return (struct calls){NT_NEXT(pthread_create), NT_NEXT(pthread_detach), NT_NEXT(thrd_create),
+                          NT_NEXT(thrd_detach)};
+}
+
 /** NULL if the thread is to start as the program asked. */
 static struct start *prepare(struct start wanted)
 {
@@ -63,10 +77,14 @@ static int standard_trampoline(void *prepared)
 NT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *),
                              void *argument)
 {
+    int state;
+    if (attributes && pthread_attr_getdetachstate(attributes, &state) == 0 &&
+        state == PTHREAD_CREATE_DETACHED)
+        nt_session_thread_detached();
     struct start *start = prepare((struct start){.body.posix = body, .argument = argument});
     if (!start)
-        return NT_NEXT(pthread_create)(thread, attributes, body, argument);
-    const int failure = NT_NEXT(pthread_create)(thread, attributes, posix_trampoline, start);
+        return next().pthread_create(thread, attributes, body, argument);
+    const int failure = next().pthread_create(thread, attributes, posix_trampoline, start);
     if (failure)
         abandon(start);
     return failure;
@@ -77,11 +95,23 @@ NT_EXPORT int thrd_create(thrd_t *thread, thrd_start_t body, void *argument)
 {
     struct start *start = prepare((struct start){.body.standard = body, .argument = argument});
     if (!start)
-        return NT_NEXT(thrd_create)(thread, body, argument);
-    const int result = NT_NEXT(thrd_create)(thread, standard_trampoline, start);
+        return next().thrd_create(thread, body, argument);
+    const int result = next().thrd_create(thread, standard_trampoline, start);
     if (result != thrd_success)
         abandon(start);
     return result;
+}
+
+NT_EXPORT int pthread_detach(pthread_t thread)
+{
+    nt_session_thread_detached();
+    return next().pthread_detach(thread);
+}
+
+NT_EXPORT int thrd_detach(thrd_t thread)
+{
+    nt_session_thread_detached();
+    return next().thrd_detach(thread);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

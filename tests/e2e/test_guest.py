@@ -67,6 +67,43 @@ def test_a_child_inherits_no_held_lock_of_ours():
     assert trace(program).result.stdout == "the child's status is 0\n"
 
 
+def exits():
+    return build("guest/exits.c", "-D_GNU_SOURCE", "-pthread")
+
+
+@pytest.mark.parametrize("case, state", [
+    ("may_still_join", "goes on"), ("detaches_and_returns", "is over"),
+    ("starts_detached_and_exits", "is over"), ("exits_on_another_thread", "is over")])
+def test_abandoned_threads_do_not_outlive_the_destructors_by_a_merge(case, state):
+    traced = trace(exits(), case)
+    assert traced.result.stdout == f"the trace {state}\n" and traced.contents.complete
+
+
+def test_the_first_thread_to_exit_sets_the_status():
+    assert trace(exits(), "exits_second", status=3).contents.complete
+
+
+def test_a_program_may_replace_stdout():
+    assert trace(exits(), "replaces_stdout").contents.complete
+
+
+def test_operator_new_leaves_the_message_of_dlerror():
+    assert trace(build("guest/loader.cpp", "-ldl")).result.stdout == "a message\n"
+
+
+@pytest.mark.parametrize("flags", [[], ["-static-libstdc++"]], ids=["shared", "static"])
+def test_a_cpp_library_may_wait_for_a_thread_while_it_is_loaded_and_may_run_out_of_memory(flags):
+    library = build("guest/loader.cpp", "-DAS_LIBRARY", "-pthread", "-shared", "-fPIC", *flags)
+    script = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).fails_to_allocate())"
+    assert trace("/usr/bin/python3", "-c", script, library, timeout=30).result.stdout == "1\n"
+
+
+def test_a_library_that_python_loads_keeps_its_own_operator_new():
+    library = build("guest/own_operators.cpp", "-shared", "-fPIC")
+    script = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1]).count_blocks())"
+    assert trace("/usr/bin/python3", "-c", script, library).result.stdout == "2\n"
+
+
 def test_the_leak_sanitizer_finds_nothing_of_ours():
     traced = trace(build("guest/habits.c", "-D_GNU_SOURCE", "-pthread", "-lnuma", "-fsanitize=leak"),
                    "cancels_threads")
