@@ -36,6 +36,25 @@ static struct heap {
     size_t slab_left;
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static NT_THREAD_LOCAL volatile bool locking;
+
+static void lock(void)
+{
+    locking = true;
+    pthread_mutex_lock(&heap.lock);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&heap.lock);
+    locking = false;
+}
+
+bool nt_private_heap_is_interrupted(void)
+{
+    return locking;
+}
+
 void *nt_private_pages_map(size_t size)
 {
     const int program_errno = errno;
@@ -75,7 +94,7 @@ static size_t class_of(size_t size)
 static struct header *take_small(size_t size_class)
 {
     const size_t size = size_of_class(size_class);
-    pthread_mutex_lock(&heap.lock);
+    lock();
     struct header *block = heap.free_blocks[size_class];
     if (block) {
         heap.free_blocks[size_class] = block->next_free;
@@ -89,7 +108,7 @@ static struct header *take_small(size_t size_class)
             block = (struct header *)(heap.slab + heap.slab_left);
         }
     }
-    pthread_mutex_unlock(&heap.lock);
+    unlock();
     return block ? memset(block, 0, size) : NULL;
 }
 
@@ -128,8 +147,8 @@ void nt_free(void *block)
         return;
     }
     struct header **list = &heap.free_blocks[class_of(header->size)];
-    pthread_mutex_lock(&heap.lock);
+    lock();
     header->next_free = *list;
     *list = header;
-    pthread_mutex_unlock(&heap.lock);
+    unlock();
 }

@@ -2,6 +2,7 @@
 #ifndef NT_RUNTIME_PRIVATE_HEAP_H
 #define NT_RUNTIME_PRIVATE_HEAP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /** Zeroed, and resident only where it is touched. NULL on failure. Takes no lock. */
@@ -10,5 +11,8 @@ void nt_private_pages_unmap(void *pages, size_t size);
 
 /** For the child of a fork, in which another thread may have been in the middle of an allocation. */
 void nt_private_heap_reset(void);
+
+/** Whether the caller is a signal handler whose thread may hold the heap's lock. */
+bool nt_private_heap_is_interrupted(void);
 
 #endif

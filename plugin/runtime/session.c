@@ -184,6 +184,8 @@ void nt_session_end(enum nt_ending ending, void (*progress)(void))
     static struct nt_letter last = {.kind = NT_LETTER_END};
     if (getpid() != session.setup.pid || (stage() != NT_STAGE_RECORDING && !atomic_load(&session.ending)))
         return;
+    if (nt_private_heap_is_interrupted()) /* The collector would wait for us. */
+        return;
     if (!atomic_exchange(&session.ending, true)) {
         last.numbers[0] = (int32_t)ending;
         nt_mailbox_post(&last);

@@ -67,6 +67,13 @@ def test_a_child_inherits_no_held_lock_of_ours():
     assert trace(program).result.stdout == "the child's status is 0\n"
 
 
+def test_a_signal_handler_may_exit_while_its_thread_holds_a_lock_of_ours():
+    program = build("guest/exit_in_lock.c", "-D_GNU_SOURCE", "-pthread", "-rdynamic", "-ldl")
+    run(harness.NUMATRACE, "run", "-o", "out", program, status=7, timeout=60)
+    run(harness.NUMATRACE, "merge", "out")
+    assert not checked("out").contents.complete
+
+
 def exits():
     return build("guest/exits.c", "-D_GNU_SOURCE", "-pthread")
 
