@@ -22,19 +22,20 @@ static size_t bits_in(uint64_t mask)
     return (size_t)__builtin_popcountll(mask);
 }
 
-static uint64_t read_counter(struct nt_cursor *cursor, uint64_t format)
+static void read_counter(struct nt_cursor *cursor, uint64_t format, struct nt_perf_sample *sample)
 {
     const size_t times = bits_in(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
     const size_t extras = bits_in(format & (PERF_FORMAT_ID | NT_PERF_FORMAT_LOST));
     const uint64_t first = word(cursor, true);
     nt_cursor_take(cursor, times, sizeof(uint64_t));
-    if (!(format & PERF_FORMAT_GROUP)) {
-        nt_cursor_take(cursor, extras, sizeof(uint64_t));
-        return first;
-    }
-    struct nt_cursor leader = *cursor;
-    nt_cursor_take(cursor, first, (1 + extras) * sizeof(uint64_t));
-    return word(&leader, first > 0);
+    const bool is_group = format & PERF_FORMAT_GROUP;
+    if (is_group && first == 0)
+        return;
+    sample->count = is_group ? word(cursor, true) : first;
+    word(cursor, format & PERF_FORMAT_ID);
+    sample->lost = word(cursor, format & NT_PERF_FORMAT_LOST);
+    if (is_group)
+        nt_cursor_take(cursor, first - 1, (1 + extras) * sizeof(uint64_t));
 }
 
 static void skip_branches(struct nt_cursor *cursor, uint64_t branch_type)
@@ -97,7 +98,7 @@ bool nt_perf_sample_parse(const struct perf_event_attr *attr, const void *body, 
     sample->cpu = (uint32_t)word(&at, type & PERF_SAMPLE_CPU);
     sample->period = word(&at, type & PERF_SAMPLE_PERIOD);
     if (type & PERF_SAMPLE_READ)
-        sample->count = read_counter(&at, attr->read_format);
+        read_counter(&at, attr->read_format, sample);
     sample->callchain_length = word(&at, type & PERF_SAMPLE_CALLCHAIN);
     sample->callchain = nt_cursor_take(&at, sample->callchain_length, sizeof(uint64_t));
     sample->raw_size = (uint32_t)number(&at, type & PERF_SAMPLE_RAW, sizeof(uint32_t));

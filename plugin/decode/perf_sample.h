@@ -28,6 +28,7 @@ struct nt_perf_sample {
     uint32_t cpu;
     uint64_t period;
     uint64_t count; /**< The event's counter; of a group, its leader's. */
+    uint64_t lost;  /**< Likewise, the kernel's count of its lost records. */
     const void *callchain;
     uint64_t callchain_length;
     const void *raw;

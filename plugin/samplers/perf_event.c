@@ -188,6 +188,16 @@ uint64_t nt_perf_event_count_lost(struct nt_perf_event *event, const struct perf
     return count;
 }
 
+void nt_perf_event_count_dropped(struct nt_perf_event *event, const struct nt_perf_sample *sample,
+                                 uint64_t *tallies)
+{
+    if (sample->lost <= event->lost)
+        return;
+    tallies[NT_TALLY_LOST_IN_KERNEL] += sample->lost - event->lost;
+    event->lost = sample->lost;
+    event->after_gap = true;
+}
+
 /** For an event that has a frequency, or whose period is a time. */
 static uint64_t time_between_samples(const struct perf_event_attr *attr)
 {

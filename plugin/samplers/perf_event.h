@@ -11,7 +11,7 @@ struct nt_perf_event {
     struct perf_event_attr attr; /**< As the kernel accepted it. */
     int descriptor;
     struct nt_perf_ring ring;
-    uint64_t lost;           /**< Records that did not fit the ring, as counted so far. */
+    uint64_t lost;           /**< Lost records, as counted so far. */
     uint64_t lost_by_kernel; /**< Its own count, for the ring's writers that are closed. */
     uint64_t throttled_at;   /**< 0 unless the kernel has paused the event. */
     bool after_gap;          /**< Set when samples were lost. */
@@ -65,6 +65,13 @@ const struct perf_event_header *nt_perf_event_peek(struct nt_perf_event *event, 
 
 /** The count of a LOST record, which is added to `lost`. */
 uint64_t nt_perf_event_count_lost(struct nt_perf_event *event, const struct perf_event_header *record);
+
+/**
+ * Counts the records that the kernel dropped before @p sample although the ring had room. No LOST record
+ * tells of those, but the count in the sample does. Only for an event that has its ring to itself.
+ */
+void nt_perf_event_count_dropped(struct nt_perf_event *event, const struct nt_perf_sample *sample,
+                                 uint64_t *tallies);
 
 /** Closes an event that writes to the ring of @p owner, which takes over its count of losses. */
 void nt_perf_event_close_joined(struct nt_perf_event *owner, int descriptor);

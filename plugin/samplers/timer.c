@@ -55,6 +55,7 @@ static void take_sample(struct timer_stream *timer, const struct perf_event_head
     struct nt_raw_sample raw = nt_perf_raw_sample(record, sample);
     raw.kind = NT_RAW_STALL;
     raw.weight = period;
+    nt_perf_event_count_dropped(&timer->event, sample, sink->tallies);
     /* Where the kernel is excluded, the ticks that fell in it are those that are missing. */
     const uint64_t ticks = (sample->count - timer->count + period / 2) / period;
     if (raw.kernel_ip)
