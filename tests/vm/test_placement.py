@@ -10,9 +10,9 @@ SOURCE = "placement/bound.c"
 MARKERS = ["// on the first node", "// on the second node", "// on the third node"]
 
 
-def traced(name, *arguments, prefix=()):
+def traced(name, *arguments, prefix=(), seconds=0.25):
     program = build(SOURCE, "-fopenmp", "-D_GNU_SOURCE", "-lnuma", compiler="clang")
-    return [*prefix, NUMATRACE, "run", "-o", name, program, *arguments]
+    return [*prefix, NUMATRACE, "run", "-o", name, program, *arguments, seconds]
 
 
 def assert_placed(directory, nodes, localities, own_nodes):
@@ -37,7 +37,8 @@ def runs(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("vm")
     unprivileged = ["setpriv", "--bounding-set", "-all", "--inh-caps", "-all"]
     balanced = build("placement/balanced.c", "-D_GNU_SOURCE", "-lnuma")
-    run_in_vm([traced("privileged", "0,2", "0,1,2"),
+    # A curve has a point for 20 samples, and a busy host delivers only a fraction of the guest's ticks.
+    run_in_vm([traced("privileged", "0,2", "0,1,2", prefix=["env", "NUMATRACE_MERGE=now"], seconds=0.8),
                traced("unprivileged", "0,2", "0,1,2", prefix=unprivileged),
                traced("no move_pages", "0,2", "0,1,2", prefix=harness.refusing("move_pages")),
                traced("no query", "0", "0,1,2", prefix=harness.refusing("move_pages", "get_mempolicy")),
