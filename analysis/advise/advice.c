@@ -55,6 +55,7 @@ static void list_objects(const struct nt_study *study, const struct nt_case *fou
             .first_touch =
                 copy_if_known(object->touch_line ? nt_label(study->labels, object->touch_line)->place : NULL),
             .bytes = object->bytes,
+            .in_rows = object->in_rows,
             .share = nt_fraction(object->cost, found->work),
         };
     }
@@ -114,6 +115,7 @@ static void judge(struct nt_advice *advice, const struct nt_advice_request *requ
     nt_add_limits(&study, advice);
     if (study.predicted || !request->scenario.machine)
         nt_note_unexplained_remote(&study, advice);
+    advice->in_doubt = !advice->conclusive || nt_placement_is_in_doubt(&study);
     nt_free(advice->verdict);
     advice->verdict = advice->findings.count == 0 ? nt_verdict_of(&study) : NULL;
     nt_study_deinit(&study);

@@ -32,6 +32,7 @@ struct nt_advice {
     struct nt_waiting waiting;
     double memory_share;   /**< The part of the program's work that is spent on data beyond the caches. */
     bool conclusive;       /**< The samples are enough, and of a kind, to judge the run. */
+    bool in_doubt;         /**< It is not conclusive, or the placement could not be judged. */
     char *verdict;         /**< Why nothing is worth fixing; NULL if there are findings. */
     NT_VEC(char *) limits; /**< What could not be judged in this run. */
 };

@@ -71,7 +71,7 @@ static void add_object(struct nt_study *study, const struct nt_object_study *obj
     /* Pages that are kept also stay in the caches and the TLB. */
     nt_histogram_add_all(&found->stake, &object->cost);
     struct nt_case_object *entry = nt_case_add_object(found, study, object, cost);
-    const uint32_t touch = nt_label_user_line(study->labels, object->pages.touch_frame);
+    const uint32_t touch = nt_label_touch_line(study->labels, object->pages.touch_frame, object->label);
     entry->touch_line = object->pages.touch_frame ? touch : 0;
     nt_histogram_add(&found->faulty, nt_label(study->labels, object->label)->place ? object->label : touch,
                      cost);

@@ -57,6 +57,8 @@ struct nt_case_object *nt_case_add_object(struct nt_case *found, const struct nt
     struct nt_case_object *entry = &found->objects.items[*position - 1];
     entry->cost += cost;
     entry->bytes = NT_MAX(entry->bytes, object->bytes);
+    entry->in_rows |=
+        object->bytes >= 2 * object->largest_block && nt_page_log_blocks_are_whole(&object->page_log);
     found->cost += cost;
     nt_case_add_process(found, study, study->process, object->footprint);
     return entry;

@@ -244,6 +244,7 @@ static void add_group(const struct gatherer *gatherer, const struct group *group
         return;
     struct nt_object_study *object = &study->objects.items[group->object - 1];
     object->bytes = NT_MAX(object->bytes, group->largest_block);
+    object->largest_block = NT_MAX(object->largest_block, group->largest_block);
     if (!nt_sample_hit_cache(&sample))
         add_memory_accesses(gatherer, group, &sample);
 }

@@ -17,9 +17,8 @@ enum {
     LEAST_ESTIMATED_TOUCHES = 8
 };
 
-bool nt_is_touched_serially(const struct nt_object_study *object)
+static bool is_mostly_one_threads(const struct nt_histogram *touchers)
 {
-    const struct nt_histogram *touchers = &object->pages.touchers;
     return touchers->total > 0 &&
            nt_fraction(nt_histogram_largest(touchers)->amount, touchers->total) >= NEARLY_ALL;
 }
@@ -27,6 +26,14 @@ bool nt_is_touched_serially(const struct nt_object_study *object)
 static bool is_touched_in_teams(const struct nt_page_log *log)
 {
     return log->touches_in_teams * 2 > log->touches;
+}
+
+/* Of a parallel loop's few estimated touches, those at one line may be a single thread's by chance. */
+bool nt_is_touched_serially(const struct nt_object_study *object)
+{
+    const struct nt_page_log *log = &object->page_log;
+    return is_mostly_one_threads(&object->pages.touchers) &&
+           (!log->touches_estimated || !is_touched_in_teams(log) || is_mostly_one_threads(&log->touchers));
 }
 
 bool nt_huge_pages_defeat_division(const struct nt_object_study *object)
@@ -90,6 +97,15 @@ static enum nt_misplacement judge_divided(const struct nt_study *study, const st
                : NT_MISPLACEMENT_NONE;
 }
 
+static bool users_come_and_go(const struct nt_study *study, const struct nt_object_study *object)
+{
+    uint64_t cost = 0;
+    NT_VEC_EACH (user, &object->page_log.users.bins) {
+        cost += nt_row_changes_hands(study, (uint32_t)user->key) ? user->amount : 0;
+    }
+    return cost * 2 > object->page_log.users.total;
+}
+
 enum nt_misplacement nt_misplacement_of(const struct nt_study *study, const struct nt_object_study *object)
 {
     const struct nt_page_use *pages = &object->pages;
@@ -100,21 +116,30 @@ enum nt_misplacement nt_misplacement_of(const struct nt_study *study, const stru
     if (nt_thread_count(&study->processes[study->process]) < 2)
         return nt_process_is_unpinned(study, study->process) ? NT_MISPLACEMENT_THREADS_MOVED
                                                              : NT_MISPLACEMENT_NONE;
+    if (users_come_and_go(study, object) && !nt_is_touched_serially(object))
+        return !study->predicted && nt_process_is_unpinned(study, study->process)
+                   ? NT_MISPLACEMENT_THREADS_MOVED
+                   : NT_MISPLACEMENT_NONE;
     return pages->pattern == NT_PAGES_SHARED ? judge_shared(object) : judge_divided(study, object);
+}
+
+struct nt_spot nt_touching_spot(const struct nt_study *study, const struct nt_object_study *object)
+{
+    return nt_spot_of_touch(study->catalog, object->pages.touch_frame,
+                            nt_label(study->labels, object->label)->spot);
 }
 
 nt_string nt_touching_function(const struct nt_study *study, const struct nt_object_study *object)
 {
-    const struct nt_spot spot = nt_spot_of_user(study->catalog, object->pages.touch_frame);
-    return nt_spot_place(study->catalog, spot)->function;
+    return nt_spot_place(study->catalog, nt_touching_spot(study, object))->function;
 }
 
 /** 0 if the stack does not reach the user's code. */
 static uint32_t touch_line(const struct nt_study *study, const struct nt_object_study *object)
 {
-    const struct nt_spot spot = nt_spot_of_user(study->catalog, object->pages.touch_frame);
+    const struct nt_spot spot = nt_touching_spot(study, object);
     return spot.frame && !nt_spot_place(study->catalog, spot)->system
-               ? nt_label_user_line(study->labels, object->pages.touch_frame)
+               ? nt_label_touch_line(study->labels, object->pages.touch_frame, object->label)
                : 0;
 }
 

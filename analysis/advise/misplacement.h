@@ -22,6 +22,8 @@ bool nt_is_touched_serially(const struct nt_object_study *object);
 /** Whether the object is within a huge page or two of each of its threads, so that they cannot divide it. */
 bool nt_huge_pages_defeat_division(const struct nt_object_study *object);
 
+/** Where the chief first touch of @p object is in the user's code. */
+struct nt_spot nt_touching_spot(const struct nt_study *study, const struct nt_object_study *object);
 /** The name of the user's function that first touched @p object, as a cause; 0 if unknown. */
 nt_string nt_touching_function(const struct nt_study *study, const struct nt_object_study *object);
 

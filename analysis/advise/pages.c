@@ -52,6 +52,9 @@ void nt_page_log_add_place(struct nt_page_log *log, const struct nt_access *acce
     cell->samples++;
     cell->cost += access->cost;
     cell->remote += access->remote ? access->cost : 0;
+    const uint64_t offset = access->sample->address - access->sample->block_address;
+    if (offset < access->sample->block_size)
+        nt_histogram_add(&log->halves[offset >= access->sample->block_size / 2], access->thread, 1);
 }
 
 void nt_page_log_add_accesses(struct nt_page_log *log, const struct nt_access *sum, uint64_t samples,
@@ -85,6 +88,7 @@ void nt_page_log_add_touch(struct nt_page_log *log, const struct nt_study *study
     mark_touch(log, page, thread, touch->frame, bytes / 2);
     mark_touch(log, page + size - 1, thread, touch->frame, bytes / 2);
     log->touch_time = log->touches++ ? NT_MIN(log->touch_time, touch->time) : touch->time;
+    nt_histogram_add(&log->touchers, thread, bytes);
     log->touches_in_teams += nt_context_is_parallel(study->catalog, touch->context);
     log->touches_estimated |= (touch->flags & NT_ACCESS_ESTIMATED) != 0;
     if (size >= HUGE_PAGE) {
@@ -213,6 +217,9 @@ static void find_remote(const struct nt_page_log *log, const struct nt_study *st
     }
     use->remote_share =
         nt_fraction(use->remote.total, log->users.total - (by_touches ? 0 : log->unlocated.total));
+    use->unplaced = log->users.total - log->page_nodes.total - log->unlocated.total;
+    /* Those without a page are taken to be like the rest, if there is any. */
+    use->unplaced += by_touches || log->page_nodes.total > use->unplaced ? 0 : log->unlocated.total;
     const bool located = use->pattern != NT_PAGES_UNKNOWN && log->page_nodes.total > 0;
     const struct nt_histogram *nodes = located ? &log->page_nodes : &log->touch_nodes;
     if (nodes->total > 0)
@@ -294,6 +301,15 @@ void nt_page_log_conclude(struct nt_page_log *log, const struct nt_study *study,
     find_touchers(log, study, use);
 }
 
+/* A thread with a part of its own stays in one half, unless that part is the middle one. */
+bool nt_page_log_blocks_are_whole(const struct nt_page_log *log)
+{
+    uint64_t matched = 0;
+    NT_VEC_EACH (lower, &log->halves[0].bins)
+        matched += 2 * NT_MIN(lower->amount, nt_histogram_amount(&log->halves[1], lower->key));
+    return matched * 2 > log->halves[0].total + log->halves[1].total;
+}
+
 /* Chao's estimator: many grains that were seen once, and few twice, mean many that were not seen. */
 uint64_t nt_page_log_footprint(const struct nt_page_log *log)
 {
@@ -314,6 +330,9 @@ void nt_page_log_free(struct nt_page_log *log)
     NT_VEC_FREE(&log->cells);
     nt_map_free(&log->positions);
     nt_histogram_free(&log->users);
+    nt_histogram_free(&log->halves[0]);
+    nt_histogram_free(&log->halves[1]);
+    nt_histogram_free(&log->touchers);
     nt_histogram_free(&log->unlocated);
     nt_histogram_free(&log->page_nodes);
     nt_histogram_free(&log->touch_nodes);

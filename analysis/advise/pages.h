@@ -31,9 +31,11 @@ struct nt_page_log {
     uint64_t written;           /**< Cost. */
     uint64_t unlocated_samples; /**< Those that name the object, but not the page. */
     struct nt_histogram users;
+    struct nt_histogram halves[2]; /**< Samples in the lower and in the upper half of their block. */
     struct nt_histogram unlocated;
     struct nt_histogram page_nodes;  /**< Cost by the page's node. */
     struct nt_histogram touch_nodes; /**< Bytes by the page's node. */
+    struct nt_histogram touchers;    /**< Bytes. */
     uint64_t touches;
     uint64_t touches_in_teams;
     uint64_t remote_touches;   /**< Whose page went to another node than their thread's, */
@@ -55,6 +57,7 @@ struct nt_page_use {
     enum nt_page_pattern pattern;
     struct nt_histogram remote; /**< Cost by row of `threads`. */
     double remote_share;
+    uint64_t unplaced;    /**< Cost for which nothing tells the node. */
     double mixing;        /**< How often samples at neighbouring addresses come from different nodes. */
     double foreign_share; /**< Of the cost, the part on pages that a thread of another node touched first. */
     double concentration; /**< The part on the node that serves most; 0 if unknown. */
@@ -77,6 +80,8 @@ void nt_page_log_add_touch(struct nt_page_log *log, const struct nt_study *study
                            const struct nt_sample *touch);
 /** After the last sample of the process. */
 void nt_page_log_conclude(struct nt_page_log *log, const struct nt_study *study, struct nt_page_use *use);
+/** Whether the threads go over whole blocks, and not each over its own part of every block. */
+bool nt_page_log_blocks_are_whole(const struct nt_page_log *log);
 /** The bytes in use, estimated from how often samples meet in a grain; 0 without any. After concluding. */
 uint64_t nt_page_log_footprint(const struct nt_page_log *log);
 

@@ -38,7 +38,7 @@ static enum toucher toucher_of(const struct nt_study *study, const struct nt_obj
     for (; spot.frame && nt_spot_place(catalog, spot)->system; spot = nt_spot_caller(catalog, spot))
         if (fills_container(nt_spot_function(catalog, spot)))
             return CONSTRUCTOR;
-    const struct nt_place *touch = nt_spot_place(catalog, spot);
+    const struct nt_place *touch = nt_spot_place(catalog, nt_touching_spot(study, object));
     const struct nt_place *site = nt_spot_place(catalog, nt_label(study->labels, object->label)->spot);
     if (nt_object_row(study, object)->allocator == NT_ALLOCATOR_NEW && nt_place_has_line(site) &&
         touch->file == site->file && touch->line == site->line)
@@ -89,16 +89,24 @@ static void describe_seen(const struct nt_study *study, const struct nt_case *fo
                            nt_phrase_at(finding->where).text, *use.text ? use.text : " that uses it");
 }
 
+static const char *why_unseen(const struct nt_study *study, const struct nt_case *found)
+{
+    if (found->variant == ALLOCATOR)
+        return "They were placed before the program wrote to them: the allocator wrote its headers there, or "
+               "reused the pages of freed data.";
+    if (!nt_process_estimates_touches(study->catalog, (uint32_t)found->footprints.bins.items[0].key))
+        return "Their first touch was not seen; it may have been a read() or an MPI receive.";
+    return study->predicted ? "Only one thread took enough page faults to have placed them, but the line was "
+                              "not seen. " NT_MISSED_TOUCHES
+                            : "Their first touch was not seen. " NT_MISSED_TOUCHES;
+}
+
 static void describe_unseen(const struct nt_study *study, const struct nt_case *found,
                             struct nt_advice_finding *finding)
 {
-    finding->problem =
-        nt_text_format("The pages of %s %s on one node, while threads on other nodes use them. %s",
-                       nt_phrase_objects(finding).text, study->predicted ? "would lie" : "lie",
-                       found->variant == ALLOCATOR
-                           ? "They were placed before the program wrote to them: the allocator wrote its "
-                             "headers there, or reused the pages of freed data."
-                           : "Their first touch was not seen; it may have been a read() or an MPI receive.");
+    finding->problem = nt_text_format(
+        "The pages of %s %s on one node, while threads on other nodes use them. %s",
+        nt_phrase_objects(finding).text, study->predicted ? "would lie" : "lie", why_unseen(study, found));
     finding->fix = nt_text_copy(
         found->variant == ALLOCATOR
             ? "Allocate the data as one large block, which gets fresh pages (MALLOC_MMAP_THRESHOLD_=131072 "
@@ -116,6 +124,10 @@ static void describe(const struct nt_study *study, const struct nt_case *found,
         describe_seen(study, found, finding);
     else
         describe_unseen(study, found, finding);
+    if (finding->objects.items[0].in_rows)
+        nt_text_append(&finding->fix,
+                       " It is made of many blocks, such as rows, so allocate each in that loop "
+                       "too. A plan can only interleave them, which spreads the load.");
     if (found->amount)
         nt_text_append(&finding->fix,
                        " Its huge pages of %s are too large to divide it, so also call "

@@ -80,6 +80,7 @@ void nt_study_deinit(struct nt_study *study)
         nt_histogram_free(&study->threads[i].cpus);
         nt_histogram_free(&study->threads[i].nodes);
     }
+    nt_histogram_free(&study->unplaced);
     nt_free(study->threads);
     nt_free(study->processes);
     NT_VEC_EACH (found, &study->cases)
@@ -121,6 +122,7 @@ static void conclude_object(struct nt_study *study, struct nt_object_study *obje
         study->threads[user->key].memory += user->amount;
     NT_VEC_EACH (user, &object->pages.remote.bins)
         study->threads[user->key].remote += user->amount;
+    nt_histogram_add(&study->unplaced, object->label, object->pages.unplaced);
     study->total.memory += object->cost.total;
     study->total.remote += object->pages.remote.total;
     study->processes[study->process].memory += object->cost.total;

@@ -50,6 +50,7 @@ static inline uint32_t nt_thread_count(const struct nt_process_study *process)
 struct nt_object_study {
     uint32_t label;
     uint64_t bytes; /**< Its peak size, or else that of its largest block. */
+    uint64_t largest_block;
     uint64_t samples;
     struct nt_histogram cost;
     struct nt_histogram lines;      /**< By the label of the user's line. */
@@ -79,6 +80,7 @@ struct nt_study {
     struct nt_thread_study *threads;    /**< By row of `threads`. */
     struct nt_process_study *processes; /**< By row of `processes`. */
     struct nt_thread_study total;       /**< The threads' sums, of the processes so far. */
+    struct nt_histogram unplaced;       /**< What of `total.memory` has no node, by the object's label. */
     uint64_t longest_time;              /**< Of any thread: what stands for the run time. */
     uint64_t longest_user_time;         /**< The same without the kernel. */
     uint64_t most_samples;              /**< Of any thread. */
@@ -125,6 +127,13 @@ bool nt_object_is_uncached(const struct nt_object_study *object);
 
 /** Whether the thread did enough to matter beside the busiest of the run. */
 bool nt_thread_is_busy(const struct nt_study *study, uint32_t thread);
+
+/** A new thread takes whichever row is free, so such a row tells nothing of the part that it works on. */
+static inline bool nt_row_changes_hands(const struct nt_study *study, uint32_t thread)
+{
+    const struct nt_thread *row = &study->catalog->threads.items[thread];
+    return row->kind == NT_THREAD_OTHER && row->threads > 1;
+}
 
 /** Whether so much of its work is on uncached data that its place on the machine matters. */
 bool nt_process_is_memory_bound(const struct nt_study *study, uint32_t process);

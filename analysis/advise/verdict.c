@@ -10,10 +10,25 @@ enum {
 };
 /** Below this part of the accesses, remote ones are not worth a word. */
 #define LITTLE_REMOTE 0.2
+/** From this part of the accesses on, those without a node may hide a fault. */
+#define MANY_UNPLACED 0.25
 
 bool nt_study_is_conclusive(const struct nt_study *study)
 {
     return study->total.samples >= LEAST_SAMPLES && study->result->overview.sampled->unit != NT_UNIT_EVENTS;
+}
+
+static double unplaced_part(const struct nt_study *study)
+{
+    if (study->predicted)
+        return nt_fraction(study->unplaced.total, study->total.memory);
+    return study->result->overview.node_known == 0 && study->total.remote == 0;
+}
+
+bool nt_placement_is_in_doubt(const struct nt_study *study)
+{
+    return nt_fraction(study->total.memory, study->total.work) >= NT_MEMORY_BOUND &&
+           unplaced_part(study) >= MANY_UNPLACED;
 }
 
 char *nt_verdict_of(const struct nt_study *study)
@@ -42,9 +57,11 @@ char *nt_verdict_of(const struct nt_study *study)
         return nt_text_format("The program is not bound by memory: only %s of its working %s is seen at "
                               "accesses to data beyond the caches.",
                               nt_figure_percent(memory).text, nt_cost_noun(study));
-    if (overview->node_known == 0 && total->remote == 0)
-        return nt_text_copy("No threads contend for cache lines, but the placement cannot be judged: no "
-                            "sample tells the node of its page.");
+    if (nt_placement_is_in_doubt(study))
+        return nt_text_format(
+            "No threads contend for cache lines, but the placement cannot be judged: for %s "
+            "of the accesses, nothing tells the node of the page.",
+            nt_figure_percent(unplaced_part(study)).text);
     return nt_text_format(
         "Accesses to data beyond the caches take %s of the working %s, and %s of that %s remote.",
         nt_figure_percent(memory).text, nt_cost_noun(study), nt_figure_percent(remote).text,
@@ -64,24 +81,32 @@ void nt_note_unexplained_remote(const struct nt_study *study, struct nt_advice *
             explained += found->stake.total;
     if (explained * 2 > total->remote)
         return;
-    *NT_VEC_PUSH(&advice->limits) =
-        nt_text_format("%s of the accesses %s remote with no one cause: the data is used by all threads and "
-                       "spread already, or a memory policy placed it. If a loop with schedule(dynamic) "
-                       "sweeps it, schedule(static) can make it local.",
-                       nt_figure_percent(remote).text, study->predicted ? "would be" : "are");
+    uint64_t of_passing_threads = 0;
+    for (uint32_t thread = 0; thread < study->catalog->threads.count; thread++)
+        of_passing_threads += nt_row_changes_hands(study, thread) ? study->threads[thread].remote : 0;
+    *NT_VEC_PUSH(&advice->limits) = nt_text_format(
+        "%s of the accesses %s remote with no one cause: %s", nt_figure_percent(remote).text,
+        study->predicted ? "would be" : "are",
+        of_passing_threads * 2 > total->remote
+            ? "the program starts its threads anew, so their parts of the data cannot be followed. Threads "
+              "that last, each pinned to a core, can keep their parts local."
+            : "the data is used by all threads and spread already, or a memory policy placed it. If a loop "
+              "with schedule(dynamic) sweeps it, schedule(static) can make it local.");
 }
 
-static void add_limit_of_prediction(const struct nt_overview *overview, struct nt_advice *advice)
+static void add_limit_of_prediction(const struct nt_study *study, struct nt_advice *advice)
 {
-    if (overview->node_known * 2 >= overview->addressed)
-        return;
-    *NT_VEC_PUSH(&advice->limits) =
-        nt_text_format("For %s of the accesses the node cannot be predicted, as their page or its first "
-                       "touch was not seen.%s",
-                       nt_figure_percent(1 - nt_fraction(overview->node_known, overview->addressed)).text,
-                       overview->preloaded ? ""
-                                           : " An OpenMP tool misses all before the first OpenMP construct, "
-                                             "and what is filled there is placed by one thread.");
+    const struct nt_label *chief = nt_label(study->labels, nt_histogram_largest(&study->unplaced)->key);
+    char *text =
+        nt_text_format("For %s of the accesses, most to `%s`, the node cannot be predicted, as their "
+                       "page or its first touch was not seen.",
+                       nt_figure_percent(unplaced_part(study)).text, chief->name);
+    if (!study->result->overview.preloaded)
+        nt_text_append(&text, " An OpenMP tool misses all before the first OpenMP construct, and what is "
+                              "filled there is placed by one thread.");
+    else if (nt_process_estimates_touches(study->catalog, study->process))
+        nt_text_append(&text, " %s", NT_MISSED_TOUCHES);
+    *NT_VEC_PUSH(&advice->limits) = text;
 }
 
 void nt_add_limits(const struct nt_study *study, struct nt_advice *advice)
@@ -90,8 +115,8 @@ void nt_add_limits(const struct nt_study *study, struct nt_advice *advice)
     if (!nt_study_is_conclusive(study))
         return;
     if (study->predicted) {
-        if (nt_fraction(study->total.memory, study->total.work) >= NT_MEMORY_BOUND)
-            add_limit_of_prediction(overview, advice);
+        if (nt_placement_is_in_doubt(study))
+            add_limit_of_prediction(study, advice);
         return;
     }
     if (!overview->preloaded)

@@ -6,6 +6,8 @@
 
 /** Whether the samples are enough, and of a kind, to judge the run at all. */
 bool nt_study_is_conclusive(const struct nt_study *study);
+/** Whether so many accesses to memory have no node that a fault may hide among them. */
+bool nt_placement_is_in_doubt(const struct nt_study *study);
 
 /** Why a finished study has no findings, as a sentence. For nt_free(). */
 char *nt_verdict_of(const struct nt_study *study);

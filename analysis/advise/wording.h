@@ -6,6 +6,10 @@
 #include "base/text.h"
 #include "query/figures.h"
 
+#define NT_MISSED_TOUCHES                                                                                   \
+    "The signal sampler sees only fills that take several milliseconds: trace a larger case, or allow the " \
+    "timer sampler (`numatrace doctor` tells how)."
+
 /** Returned by value, for use within one expression. Longer text is cut at a character. */
 struct nt_phrase {
     char text[400];

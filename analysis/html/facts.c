@@ -48,6 +48,7 @@ static json_t *advice_of(struct subject *subject, const struct nt_advice *advice
 {
     json_t *all = nt_json_advice(advice);
     json_object_del(all, "run");
+    nt_json_set(all, "in_doubt", json_boolean(advice->in_doubt));
     nt_json_set(all, "conclusive", json_boolean(advice->conclusive));
     for (size_t i = 0; i < advice->findings.count; i++) {
         const struct nt_advice_finding *finding = &advice->findings.items[i];

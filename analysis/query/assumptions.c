@@ -1,10 +1,9 @@
 #include "query/assumptions.h"
 
 #include "base/text.h"
+#include "query/dataset.h"
 #include "query/figures.h"
 #include "query/page_map.h"
-
-#include <string.h>
 
 static char *describe_binding(const struct nt_scenario *scenario, const struct nt_seating *seating)
 {
@@ -35,15 +34,17 @@ static void add_limits_of_evidence(struct nt_assumptions *assumptions, const str
     for (uint32_t i = 0; i < catalog->processes.count; i++) {
         const struct nt_process *process = &catalog->processes.items[i];
         ordered &= nt_page_map_keeps_order(catalog, i);
-        estimated |= strcmp(nt_catalog_text(catalog, process->sampler), "signal") == 0;
+        estimated |= nt_process_estimates_touches(catalog, i);
         lost |= process->tallies[NT_TALLY_LOST_FAULTS] > 0;
     }
     NT_VEC_EACH (thread, &catalog->threads)
         touched |= thread->touches > 0;
     const char *const limits[] = {
-        !touched ? "no page's node is known, since the run recorded no first touches" : NULL,
+        !touched ? "few pages' nodes are known, if any, since the run recorded no first touches" : NULL,
         touched && estimated ? "the few first touches that the signal sampler saw speak for whole blocks"
                              : NULL,
+        estimated ? "data whose first touch was missed is a thread's if only that one took enough page faults"
+                  : NULL,
         lost ? "first touches that were lost resemble their neighbours" : NULL,
         !ordered ? "a block that is faulted in again and again is touched alike each time" : NULL,
     };

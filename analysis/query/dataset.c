@@ -1,11 +1,14 @@
 #include "query/dataset.h"
 
+#include "query/refaults.h"
+
 #include <string.h>
 
 void nt_dataset_init(struct nt_dataset *dataset, const struct nt_catalog *catalog,
                      struct nt_sample_source source)
 {
     *dataset = (struct nt_dataset){.catalog = catalog, .source = source};
+    dataset->own_state = nt_refaults_mark(&dataset->source, catalog);
     struct nt_interner descriptions = {0};
     NT_VEC_EACH (host, &catalog->hosts) {
         const nt_string description[] = {host->topology, host->cpu_nodes};
@@ -22,6 +25,7 @@ void nt_dataset_deinit(struct nt_dataset *dataset)
 {
     NT_VEC_EACH (machine, &dataset->machines)
         nt_machine_destroy(*machine);
+    nt_free(dataset->own_state);
     NT_VEC_FREE(&dataset->machines);
     NT_VEC_FREE(&dataset->host_machines);
 }
@@ -36,6 +40,11 @@ const struct nt_node *nt_dataset_node(const struct nt_dataset *dataset, uint64_t
         first = first ? first : node;
     }
     return first;
+}
+
+bool nt_process_estimates_touches(const struct nt_catalog *catalog, uint32_t process)
+{
+    return strcmp(nt_catalog_text(catalog, catalog->processes.items[process].sampler), "signal") == 0;
 }
 
 bool nt_context_is_parallel(const struct nt_catalog *catalog, uint32_t context)

@@ -17,6 +17,7 @@ struct nt_sample_source {
 struct nt_dataset {
     const struct nt_catalog *catalog;
     struct nt_sample_source source;
+    void *own_state;                                 /**< That of `source`, if the dataset owns it. */
     NT_VEC(const struct nt_machine *) host_machines; /**< By row of `hosts`. Equal hosts share one. */
     NT_VEC(struct nt_machine *) machines;            /**< The distinct ones. */
     const struct nt_assumptions *assumptions;        /**< NULL unless CPUs and nodes are predicted. */
@@ -33,6 +34,9 @@ void nt_dataset_deinit(struct nt_dataset *dataset);
 
 /** The node of that number, from the first host that has one. NULL if none does, or their kinds differ. */
 const struct nt_node *nt_dataset_node(const struct nt_dataset *dataset, uint64_t number);
+
+/** Whether its touches are only those faults in which a timer happened to fire. */
+bool nt_process_estimates_touches(const struct nt_catalog *catalog, uint32_t process);
 
 /** Whether @p context lies within an OpenMP construct. */
 bool nt_context_is_parallel(const struct nt_catalog *catalog, uint32_t context);

@@ -155,6 +155,14 @@ uint32_t nt_label_user_line(struct nt_labels *labels, uint32_t frame)
     return labels->user_lines[frame];
 }
 
+uint32_t nt_label_touch_line(struct nt_labels *labels, uint32_t frame, uint32_t object)
+{
+    const struct nt_catalog *catalog = labels->catalog;
+    const struct nt_spot spot = nt_spot_of_touch(catalog, frame, nt_label(labels, object)->spot);
+    return nt_spot_equals(spot, nt_spot_of_user(catalog, frame)) ? nt_label_user_line(labels, frame)
+                                                                 : nt_label_line_at(labels, spot);
+}
+
 uint32_t nt_label_loop_line(struct nt_labels *labels, uint32_t frame)
 {
     if (!labels->loop_lines[frame])

@@ -44,6 +44,8 @@ uint32_t nt_label_line(struct nt_labels *labels, uint32_t frame);
 uint32_t nt_label_line_at(struct nt_labels *labels, struct nt_spot spot);
 /** The line of nt_spot_of_user(). */
 uint32_t nt_label_user_line(struct nt_labels *labels, uint32_t frame);
+/** By nt_spot_of_touch(), for the label @p object. */
+uint32_t nt_label_touch_line(struct nt_labels *labels, uint32_t frame, uint32_t object);
 /** The line of nt_spot_of_loop(). */
 uint32_t nt_label_loop_line(struct nt_labels *labels, uint32_t frame);
 /** The function of @p frame, and the user's calls that led there. */

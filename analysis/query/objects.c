@@ -59,7 +59,7 @@ void nt_object_table_add_touch(struct nt_object_table *table, struct nt_labels *
     const uint64_t bytes = touch->weight * page_size;
     touches->faults += touch->weight;
     touches->estimated |= (touch->flags & NT_ACCESS_ESTIMATED) != 0;
-    nt_histogram_add(&touches->lines, nt_label_user_line(labels, touch->frame), bytes);
+    nt_histogram_add(&touches->lines, nt_label_touch_line(labels, touch->frame, label), bytes);
     nt_histogram_add(&touches->threads, labels->catalog->threads.items[thread].index, bytes);
     if (touch->node != NT_NO_NODE)
         nt_histogram_add(&touches->nodes, touch->node, bytes);

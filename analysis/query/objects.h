@@ -14,7 +14,7 @@ enum nt_placement {
 
 /** First touches. The amounts are bytes of pages. */
 struct nt_touches {
-    struct nt_histogram lines;      /**< By nt_label_user_line(). */
+    struct nt_histogram lines;      /**< By nt_label_touch_line(). */
     struct nt_histogram threads;    /**< By the thread's index, over all ranks. */
     struct nt_histogram nodes;      /**< Where known. */
     struct nt_histogram page_sizes; /**< Where known. */

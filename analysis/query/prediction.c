@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "query/assumptions.h"
+#include "query/elimination.h"
 #include "query/windows.h"
 
 #include <inttypes.h>
@@ -21,7 +22,9 @@ struct nt_prediction {
      */
     struct nt_catalog catalog;
     struct nt_dataset dataset;
-    struct nt_page_map *pages; /**< Of `mapped_process`; or NULL. */
+    struct nt_page_map *pages; /**< Of `mapped_process`, like the next two; or NULL. */
+    struct nt_elimination elimination;
+    bool on_one_node; /**< All its threads. */
     uint32_t mapped_process;
     struct nt_windows *windows; /**< NULL if the run has none. */
 };
@@ -45,6 +48,13 @@ static void collect_touch(void *context, const struct nt_sample *sample)
     const struct replay *replay = context;
     if (sample->touch)
         nt_page_map_add(replay->prediction->pages, replay->thread, sample);
+    if (nt_sample_has_page(sample))
+        nt_elimination_add(&replay->prediction->elimination, sample);
+}
+
+static uint16_t node_of_thread(const struct nt_prediction *prediction, uint32_t thread)
+{
+    return nt_machine_local_node(prediction->machine, prediction->seating.cpus[thread]);
 }
 
 /** A thread that cannot be read to its end is reported when its own turn comes. */
@@ -57,11 +67,16 @@ static void map_process(struct nt_prediction *prediction, uint32_t process)
         nt_page_map_create(&prediction->catalog, process, prediction->assumptions.scenario.page_size);
     prediction->mapped_process = process;
     const struct nt_thread_rows rows = nt_threads_of_process(&prediction->catalog, process);
+    nt_elimination_begin_process(&prediction->elimination, process);
+    prediction->on_one_node = true;
     struct nt_error ignored;
-    for (uint32_t thread = rows.first; thread < rows.end; thread++)
-        if (prediction->catalog.threads.items[thread].touches > 0)
+    for (uint32_t thread = rows.first; thread < rows.end; thread++) {
+        prediction->on_one_node &=
+            node_of_thread(prediction, thread) == node_of_thread(prediction, rows.first);
+        if (prediction->catalog.threads.items[thread].touches > 0 || prediction->elimination.possible)
             read_recorded(&(struct replay){.prediction = prediction, .thread = thread}, collect_touch,
                           &ignored);
+    }
     nt_page_map_finish(prediction->pages);
 }
 
@@ -89,6 +104,19 @@ static uint8_t level_anywhere(uint8_t level)
     return is_memory ? NT_LEVEL_BEYOND_L3 : level == NT_LEVEL_REMOTE_CACHE ? NT_LEVEL_BEYOND_L2 : level;
 }
 
+/** For a page of the process's own, the lack of a touch may leave no doubt. */
+static struct nt_claim claim_own_page(struct nt_prediction *prediction, const struct nt_sample *sample)
+{
+    const struct nt_claim claim = nt_page_map_find(prediction->pages, sample);
+    const uint32_t kind = prediction->catalog.objects.items[sample->object].kind;
+    if (claim.evidence || (kind != NT_OBJECT_HEAP && kind != NT_OBJECT_STATIC))
+        return claim;
+    const struct nt_elimination *elimination = &prediction->elimination;
+    const bool decided = prediction->on_one_node || nt_elimination_decides(elimination, sample->object);
+    return decided ? (struct nt_claim){.evidence = NT_EVIDENCE_PATTERN, .thread = elimination->thread}
+                   : claim;
+}
+
 static void place_page(const struct replay *replay, struct nt_sample *sample)
 {
     struct nt_prediction *prediction = replay->prediction;
@@ -98,12 +126,11 @@ static void place_page(const struct replay *replay, struct nt_sample *sample)
     uint32_t toucher = user;
     const struct nt_claim claim = nt_sample_is_in_window(catalog, sample)
                                       ? nt_windows_find(prediction->windows, &toucher, sample)
-                                      : nt_page_map_find(prediction->pages, sample);
+                                      : claim_own_page(prediction, sample);
     /* Ranks that the scenario puts on different hosts would not share the window. */
     if (!claim.evidence || seating->hosts[toucher] != seating->hosts[user])
         return;
-    const uint32_t cpu = seating->cpus[nt_threads_of_process(catalog, toucher).first + claim.thread];
-    sample->node = nt_machine_local_node(prediction->machine, cpu);
+    sample->node = node_of_thread(prediction, nt_threads_of_process(catalog, toucher).first + claim.thread);
     if (claim.evidence != NT_EVIDENCE_EXACT)
         sample->flags |= NT_ACCESS_NODE_INFERRED;
 }
@@ -182,6 +209,7 @@ struct nt_prediction *nt_prediction_create(const struct nt_dataset *recorded,
         *NT_VEC_PUSH(&dataset->host_machines) = machine;
     derive_catalog(&prediction->catalog, recorded->catalog, &prediction->seating);
     nt_assumptions_init(&prediction->assumptions, scenario, recorded->catalog, machine, &prediction->seating);
+    nt_elimination_init(&prediction->elimination, &prediction->catalog);
     map_windows(prediction);
     return prediction;
 }
@@ -191,6 +219,7 @@ void nt_prediction_destroy(struct nt_prediction *prediction)
     if (!prediction)
         return;
     nt_page_map_destroy(prediction->pages);
+    nt_elimination_deinit(&prediction->elimination);
     nt_windows_destroy(prediction->windows);
     nt_dataset_deinit(&prediction->dataset);
     nt_interner_free(&prediction->catalog.strings);

@@ -4,6 +4,7 @@
 #include "query/match.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct nt_spot nt_spot_innermost(const struct nt_catalog *catalog, uint32_t frame)
 {
@@ -38,6 +39,32 @@ struct nt_spot nt_spot_of_user(const struct nt_catalog *catalog, uint32_t frame)
         if (!nt_spot_place(catalog, spot)->system)
             return spot;
     return innermost;
+}
+
+/** Whether it is named like "Vec::Vec" or "geometry::Vec<double>::Vec". */
+static bool is_constructor(const char *function)
+{
+    const char *colon = strrchr(function, ':');
+    const size_t length = colon ? strcspn(colon + 1, "<") : 0;
+    for (const char *at = function; length > 0 && at + length < colon; at++)
+        if ((at == function || at[-1] == ':') && strncmp(at, colon + 1, length) == 0 &&
+            strchr("<:", at[length]))
+            return true;
+    return false;
+}
+
+struct nt_spot nt_spot_of_touch(const struct nt_catalog *catalog, uint32_t frame, struct nt_spot site)
+{
+    const struct nt_spot user = nt_spot_of_user(catalog, frame);
+    const struct nt_place *allocation = nt_spot_place(catalog, site);
+    if (!nt_place_has_line(allocation) || !is_constructor(nt_spot_function(catalog, user)))
+        return user;
+    for (struct nt_spot spot = user; spot.frame; spot = nt_spot_caller(catalog, spot)) {
+        const struct nt_place *place = nt_spot_place(catalog, spot);
+        if (place->file == allocation->file && place->line == allocation->line)
+            return spot;
+    }
+    return user;
 }
 
 struct nt_spot nt_spot_of_loop(const struct nt_catalog *catalog, uint32_t frame)

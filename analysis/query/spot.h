@@ -31,6 +31,8 @@ struct nt_spot nt_spot_of_function(const struct nt_catalog *catalog, uint32_t fr
 struct nt_spot nt_spot_of_line(const struct nt_catalog *catalog, uint32_t frame);
 /** In the whole stack of @p frame, the innermost place that is the user's; else the innermost. */
 struct nt_spot nt_spot_of_user(const struct nt_catalog *catalog, uint32_t frame);
+/** The same for a touch of what @p site allocated; but its elements' constructors count for that line. */
+struct nt_spot nt_spot_of_touch(const struct nt_catalog *catalog, uint32_t frame, struct nt_spot site);
 /** As nt_spot_of_user(), but out of inlined accessors and kernels: a line in the body of the loop. */
 struct nt_spot nt_spot_of_loop(const struct nt_catalog *catalog, uint32_t frame);
 /** The site of an allocation: as nt_spot_of_user(), but looking through wrappers where the stack allows. */

@@ -91,7 +91,8 @@ void nt_advice_write_text(const struct nt_advice *advice, const char *command,
     nt_print_gaps(advice->result, terminal);
     if (advice->verdict) {
         fputc('\n', terminal->out);
-        nt_terminal_paragraph(terminal, NT_STYLE_HEADING, NULL, "Nothing worth fixing.");
+        nt_terminal_paragraph(terminal, NT_STYLE_HEADING, NULL, "Nothing worth fixing%s.",
+                              advice->in_doubt ? " was seen, but this run cannot be judged" : "");
         nt_terminal_paragraph(terminal, NT_STYLE_PLAIN, "Why", "%s", advice->verdict);
     }
     for (size_t i = 0; i < advice->findings.count; i++)

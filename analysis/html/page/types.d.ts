@@ -98,6 +98,7 @@ interface Advice {
     findings: Finding[];
     verdict: string | null;
     conclusive: boolean;
+    in_doubt: boolean;
     memory_share: number;
     waiting: {mpi_share: number; openmp_share: number; rank_imbalance: number; thread_imbalance: number};
     limits: string[];

@@ -30,10 +30,10 @@ function kindName(finding) {
 }
 
 /** @param {Facts} facts */
-function headline({advice: {findings, verdict, conclusive, prediction}}) {
+function headline({advice: {findings, verdict, in_doubt: inDoubt, prediction}}) {
     if (findings.length === 0)
         return [
-            html('h2', {}, conclusive ? NOTHING_TO_FIX : NOTHING_SEEN),
+            html('h2', {}, inDoubt ? NOTHING_SEEN : NOTHING_TO_FIX),
             html('p', {}, prose((verdict || '').replace(NOTHING_TO_FIX, '').trim())),
         ];
     const [first] = findings;
