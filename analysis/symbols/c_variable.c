@@ -143,6 +143,28 @@ static struct nt_phrase subscripted_variable(const struct nt_token *anchor)
     return nt_token_is(anchor + 1, "[") ? variable_before(anchor + 1) : nothing;
 }
 
+static bool is_macro(const struct nt_token *name)
+{
+    return !strpbrk(name->text, "abcdefghijklmnopqrstuvwxyz");
+}
+
+/* Compilers point at the macro in "CHECK(posix_memalign(&p, 64, n))". Gives that sole allocator, or NULL. */
+static const struct nt_token *allocator_in_macro(const struct nt_token *anchor)
+{
+    const struct nt_token *open = arguments_of(anchor), *name = open ? name_before(open) : NULL,
+                          *found = NULL;
+    if (!name || !is_macro(name) || nt_allocator_outlet(name->text) != NT_OUTLET_NONE)
+        return NULL;
+    for (const struct nt_token *token = open + 1; token < open + open->match; token++) {
+        if (!nt_token_is(token + 1, "(") || nt_allocator_outlet(token->text) == NT_OUTLET_NONE)
+            continue;
+        if (found)
+            return NULL;
+        found = token;
+    }
+    return found;
+}
+
 static struct nt_phrase variable_at(const struct nt_call_site *site, const struct nt_token *anchor)
 {
     if (site->callee == NT_CALLEE_SUBSCRIPT)
@@ -159,8 +181,7 @@ static struct nt_phrase variable_at(const struct nt_call_site *site, const struc
         return variable_before(name - 1);
     if (outlet >= 0 && name && !is_declarator(name)) {
         /* The arguments of a macro are not the callee's. */
-        const bool macro = !strpbrk(name->text, "abcdefghijklmnopqrstuvwxyz");
-        return macro ? nothing : variable_in_argument(open, (size_t)outlet);
+        return is_macro(name) ? nothing : variable_in_argument(open, (size_t)outlet);
     }
     const struct nt_phrase declared = open ? variable_of_brackets(open) : nothing;
     return declared.first ? declared : assigned_variable(anchor);
@@ -189,5 +210,10 @@ struct nt_phrase nt_c_variable(const struct nt_call_site *site)
     if (site->position.column == 0)
         return only_variable_of_line(site);
     const struct nt_token *anchor = nt_source_at(site->source, site->position.line, site->position.column);
-    return anchor->line == site->position.line ? variable_at(site, anchor) : nothing;
+    if (anchor->line != site->position.line)
+        return nothing;
+    const struct nt_token *allocator =
+        site->callee == NT_CALLEE_ALLOCATOR ? allocator_in_macro(anchor) : NULL;
+    const struct nt_phrase within = allocator ? variable_at(site, allocator) : nothing;
+    return within.first ? within : variable_at(site, anchor);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define APART __attribute__((noinline))
+#define REQUIRE(condition) ((condition) ? (void)0 : abort())
 #define INLINED static inline __attribute__((always_inline))
 
 // NOLINTBEGIN(clang-analyzer-unix.Malloc): the blocks live until the end
@@ -212,6 +213,14 @@ static void wrapped(void)
         use(all[i]);
 }
 
+static void checked_by_macro(struct grid *grid)
+{
+    REQUIRE(posix_memalign((void **)&grid->x, 64, bytes) == 0); /* site: grid->x */
+    REQUIRE(grid->y = malloc(bytes));                           /* site: grid->y */
+    use(grid->x);
+    use(grid->y);
+}
+
 int main(void)
 {
     plain();
@@ -233,6 +242,7 @@ int main(void)
     use(filled_by_pointer(bytes / 8));
     double **table = wrap_rows(bytes / 64, 8); /* site: table */
     use(table[0]);
+    checked_by_macro(grid);
     return 0;
 }
 // NOLINTEND(clang-analyzer-unix.Malloc)
