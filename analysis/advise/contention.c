@@ -157,7 +157,8 @@ void nt_contention_examine(struct nt_study *study, const struct nt_rule *rule, b
     for (struct nt_contended_line line = {0}; nt_line_log_next(&study->line_log, &line);)
         add_line(&quarrels, &line);
     NT_VEC_EACH (quarrel, &quarrels.all) {
-        if (is_about_same_bytes(&quarrel->sums) == same_bytes && stands_out(study, quarrel))
+        if (is_about_same_bytes(&quarrel->sums) == same_bytes && stands_out(study, quarrel) &&
+            !nt_threads_take_turns(&study->moment_log, quarrel->object))
             add_quarrel(study, rule, quarrel);
         NT_VEC_FREE(&quarrel->lines);
     }

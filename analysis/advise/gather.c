@@ -23,7 +23,7 @@ struct group {
     bool parallel;
     bool remote;
     bool has_places;  /**< Each goes to the log of pages. */
-    bool may_contend; /**< Each goes to the logs of lines and strides. */
+    bool may_contend; /**< Each goes to the logs of lines, moments and strides. */
     uint64_t samples;
     uint64_t cost;
     uint64_t largest_block;
@@ -312,6 +312,7 @@ static void add_to_logs(struct nt_study *study, const struct pending *pending)
         nt_page_log_add_place(&study->objects.items[pending->object - 1].page_log, &pending->access);
     if (pending->may_contend) {
         nt_line_log_add(&study->line_log, &pending->access);
+        nt_moment_log_add(&study->moment_log, &pending->access);
         nt_stride_log_add(&study->stride_log, &pending->access);
     }
 }

@@ -70,6 +70,7 @@ static void forget_process(struct nt_study *study)
     nt_map_free(&study->object_positions);
     nt_map_free(&study->line_costs);
     nt_line_log_free(&study->line_log);
+    nt_moment_log_free(&study->moment_log);
     nt_stride_log_free(&study->stride_log);
 }
 

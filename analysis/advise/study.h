@@ -9,6 +9,7 @@
 
 #include "advise/advice.h"
 #include "advise/cache_lines.h"
+#include "advise/moments.h"
 #include "advise/pages.h"
 #include "advise/strides.h"
 
@@ -94,6 +95,7 @@ struct nt_study {
     NT_VEC(struct nt_object_study) objects;
     struct nt_map object_positions;
     struct nt_line_log line_log;
+    struct nt_moment_log moment_log;
     struct nt_stride_log stride_log;
     struct nt_map line_costs; /**< Of work, by nt_line_cost_key(). */
 };

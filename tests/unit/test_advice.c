@@ -88,6 +88,32 @@ static void estimated_pairs_tell_false_from_true_sharing(void)
     check_kinds(advise_on_crowded_line(0), "'true-sharing'", __LINE__);
 }
 
+/** Threads write 8 padded results in turn. The second is @p ahead of the first, and @p delay ms late. */
+static json_t *advise_on_jobs(uint32_t samples, uint32_t ahead, uint64_t delay)
+{
+    nt_memory_run_init(&run, 1);
+    const uint32_t object = nt_memory_run_heap(&run, NT_STACK(&run, "main app.c 5"), 1024);
+    const uint32_t frame = NT_STACK(&run, "job app.c 9");
+    const uint32_t context = nt_memory_run_region(&run, 0, NT_ROLE_OMP_PARALLEL, "parallel", frame);
+    for (uint32_t thread = 0; thread < 2; thread++)
+        for (uint64_t i = 0; i < samples; i++)
+            NT_ADD(&run, thread, 1, .object = object,
+                   .address = BASE + (i / 3 + (uint64_t)thread * ahead) % 8 * 128,
+                   .time = (64 * i + thread * delay) * NT_MILLISECOND, .frame = frame, .context = context,
+                   .cpu = thread, .flags = NT_ACCESS_STORE, .size = 4);
+    return advise();
+}
+
+static void lines_that_threads_use_in_turn_are_not_contended(void)
+{
+    check_kinds(advise_on_jobs(SAMPLES, 1, 0), "", __LINE__);
+    check_kinds(advise_on_jobs(SAMPLES, 1, 2), "", __LINE__);
+    check_kinds(advise_on_jobs(100000, 1, 0), "", __LINE__);
+    check_kinds(advise_on_jobs(SAMPLES, 0, 0), "'true-sharing'", __LINE__);
+    /* Threads that never ran at once may well contend on cores of their own. */
+    check_kinds(advise_on_jobs(SAMPLES, 1, 32), "'true-sharing'", __LINE__);
+}
+
 static void lines_that_always_hit_are_not_contended(void)
 {
     check_kinds(advise_on_line(8, NT_ROLE_OMP_PARALLEL, NT_ACCESS_THEN_STORE, NT_LEVEL_L1), "", __LINE__);
@@ -179,6 +205,7 @@ static void a_stray_huge_page_is_not_taken_for_a_memory_policy(void)
 NT_TEST_MAIN(NT_TEST(a_stray_huge_page_is_not_taken_for_a_memory_policy),
              NT_TEST(modified_lines_show_sharing_without_a_sampled_store),
              NT_TEST(estimated_pairs_tell_false_from_true_sharing),
+             NT_TEST(lines_that_threads_use_in_turn_are_not_contended),
              NT_TEST(lines_that_always_hit_are_not_contended), NT_TEST(waiting_is_never_a_finding),
              NT_TEST(a_base_tells_no_offset), NT_TEST(levels_stand_in_for_nodes),
              NT_TEST(a_host_without_fast_memory_does_not_hide_that_of_another))
