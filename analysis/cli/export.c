@@ -77,6 +77,8 @@ static int export(int argc, char **argv)
     struct nt_error error;
     request.archive = nt_open_results(arguments.operands[0], &error);
     bool written = request.archive;
+    if (written && !nt_archive_catalog(request.archive)->run.complete)
+        nt_say("the trace is incomplete, and so is this export; `numatrace report` tells why");
     if (written && strcmp(request.output, "-") == 0)
         write_export(&request, stdout);
     else if (written)

@@ -85,6 +85,41 @@ static bool convert_counted(const struct nt_part *part, struct nt_census *census
     return nt_files_exist(target.text); /* Another process was faster. */
 }
 
+/** Makes the census of a digest pass for that of its @p stub, so that the journal can yet replace it. */
+static void stand_in_for(struct nt_census *digest, const struct nt_catalog *stub)
+{
+    struct nt_catalog *catalog = &digest->summary.catalog;
+    catalog->origins.items->bytes = stub->origins.items->bytes;
+    catalog->processes.items->ending = NT_ENDING_CUT;
+    digest->ended = false;
+    digest->summary.facts.transfers_missed = digest->summary.facts.teams_incomplete = true;
+    NT_VEC_EACH (note, &stub->notes)
+        nt_catalog_note(catalog, "%s", nt_catalog_text(stub, note->text));
+    nt_catalog_note(catalog, "digests stand in for the journals that were left, with fewer samples and no "
+                             "timeline");
+}
+
+/** A host's disk is often wiped when the job ends, and the digest is then all that remains of a process. */
+static bool convert_digest(const struct nt_part *part, const struct nt_catalog *stub, bool final)
+{
+    const struct nt_part digest = {.journals = part->journals, .name = part->name, .digest = true};
+    const int fd = open(nt_part_journal(&digest).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    struct stat status = {0};
+    fstat(fd, &status); /* The file may be replaced at any moment, but never grows. */
+    struct nt_census census;
+    bool converted = nt_census_take(&census, part->name, fd, (uint64_t)status.st_size, NULL) &&
+                     census.summary.catalog.processes.count > 0;
+    if (converted) {
+        stand_in_for(&census, stub);
+        converted = convert_counted(part, &census, fd, final, NULL);
+    }
+    nt_census_deinit(&census);
+    close(fd);
+    return converted;
+}
+
 bool nt_convert_part(const struct nt_part *part, bool final, struct nt_error *error)
 {
     const struct nt_file_path journal = nt_part_journal(part);
@@ -95,7 +130,9 @@ bool nt_convert_part(const struct nt_part *part, bool final, struct nt_error *er
     struct nt_error cause;
     bool converted = nt_census_take(&census, part->name, fd, part->bytes, &cause) ||
                      nt_fail(error, "cannot read %s: %s", journal.text, cause.message);
-    if (converted && !convert_counted(part, &census, fd, final, &cause))
+    const bool by_digest =
+        converted && nt_part_is_stub(part) && convert_digest(part, &census.summary.catalog, final);
+    if (converted && !by_digest && !convert_counted(part, &census, fd, final, &cause))
         converted = nt_fail(error, "cannot convert %s: %s", journal.text, cause.message);
     nt_census_deinit(&census);
     close(fd);

@@ -92,7 +92,8 @@ def test_node_local_journals_of_a_killed_run_are_copied_and_merged():
     assert any(str(local) in note for note in harness.report("out")["run"]["notes"])
     run("cp", "-r", f"{local}/.", "out")
     run(NUMATRACE, "merge", "out")
-    assert checked("out").run["samples"] > 200
+    summary = checked("out").run
+    assert summary["samples"] > 200 and not any("left" in note for note in summary["notes"])
 
 
 def rows_by_name(directory, view):
@@ -106,6 +107,12 @@ def test_a_killed_run_is_reported_from_its_digest():
     assert "fewer samples" in run(NUMATRACE, "html", "out", "-o", "page.html").stderr
     summary = harness.report("out")["run"]
     assert summary["samples"] > 100 and not summary["complete"] and not Path("out/traces.otf2").exists()
+    # A merge without the journals, as an export makes, must not leave less than that.
+    exported = run(NUMATRACE, "export", "out", "--to", "samples-csv")
+    assert exported.stdout.count("\n") == 1 + summary["samples"] and "incomplete" in exported.stderr
+    merged = checked("out").run
+    assert merged["samples"] == summary["samples"] and not merged["complete"]
+    assert any("digests stand in" in note for note in merged["notes"])
 
 
 def test_a_digest_tells_what_its_journal_does():
