@@ -17,6 +17,10 @@ enum {
     USUAL_MAPPING_LIMIT = 65530,
     /* Temporaries of two sites that take turns on the same pages must not move them to and fro for ever. */
     MOST_BRINGINGS_BACK = 64,
+    ZONE_SIZE = 64 << 20, /* That of a thread's heap in glibc. */
+    ZONES = 16384,
+    REMEMBERED_STACKS = 4096,
+    LEAST_SIZE_TO_SEEK_STATICS = 128 << 10, /* The search takes the loader's lock. */
 };
 
 /* The `owner` of a range is its entry; `origin` and `size` are those of its block, and `block` counts the
@@ -33,6 +37,29 @@ static struct {
     size_t mapping_limit;
     _Atomic uint64_t loads_seen;
 } placement = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* Most blocks have nothing to do with the plan, and their threads must not queue for the lock. These tables
+ * tell so. They are written under the lock, and read without it. */
+static struct {
+    _Atomic uint64_t unplanned_stacks[REMEMBERED_STACKS];
+    _Atomic bool used_zones[ZONES]; /* By address, wrapping around: something has been placed there. */
+} hints;
+
+static void mark_zones(struct nt_address_range pages)
+{
+    for (uint64_t zone = pages.start / ZONE_SIZE; zone <= (pages.end - 1) / ZONE_SIZE; zone++)
+        if (!atomic_load(&hints.used_zones[zone % ZONES]))
+            atomic_store(&hints.used_zones[zone % ZONES], true);
+}
+
+static bool may_meet_placed_pages(struct nt_address_range range)
+{
+    const uint64_t first = range.start / ZONE_SIZE, last = (range.end - 1) / ZONE_SIZE;
+    for (uint64_t zone = first; zone <= last; zone++)
+        if (zone - first == ZONES || atomic_load(&hints.used_zones[zone % ZONES]))
+            return true;
+    return false;
+}
 
 /** Keeps out a signal handler of the program's, and what a hook on our own system calls may allocate. */
 static NT_THREAD_LOCAL bool inside;
@@ -92,8 +119,9 @@ static bool apply(struct nt_address_range block, const struct nt_layout *layout,
 }
 
 /** Every block comes here, planned or not, as it takes the place of whatever was at its addresses. */
-static bool place(struct nt_address_range block, uint32_t entry, bool is_mapping)
+static bool place(struct nt_address_range block, uint32_t entry, enum nt_allocator allocator)
 {
+    const bool is_mapping = allocator == NT_ALLOCATOR_MMAP;
     const struct nt_address_range pages = nt_pages_within(block);
     const struct nt_layout *layout = entry == NO_ENTRY ? NULL : nt_entries_layout(&placement.entries, entry);
     nt_ranges_cut(&placement.placed, pages.start, pages.end, vacate, NULL);
@@ -102,9 +130,12 @@ static bool place(struct nt_address_range block, uint32_t entry, bool is_mapping
         placement.entries.states[entry].problem = NT_PLACEMENT_TOO_MANY_BLOCKS;
         layout = NULL;
     }
-    nt_ranges_cut(&placement.vacated, pages.start, pages.end, layout || is_mapping ? NULL : bring_back, NULL);
+    /* realloc() keeps a block's own pages, or maps them to addresses that another has left. */
+    const bool inherits_pages = !layout && !is_mapping && allocator != NT_ALLOCATOR_REALLOC;
+    nt_ranges_cut(&placement.vacated, pages.start, pages.end, inherits_pages ? bring_back : NULL, NULL);
     if (!layout)
         return false;
+    mark_zones(pages);
     if (is_mapping)
         nt_pages_keep_joinable(block, layout);
     const struct nt_range range = {pages.start,    pages.end,
@@ -139,16 +170,14 @@ static void place_new_statics(void)
     for (size_t i = 0; i < size / sizeof *statics; i++) {
         const struct nt_address_range block = {statics[i].address, statics[i].address + statics[i].size};
         if (has_whole_page(block))
-            place(block, (uint32_t)statics[i].entry, false);
+            place(block, (uint32_t)statics[i].entry, NT_ALLOCATOR_NONE);
     }
     nt_free(statics);
     leave(program_errno);
 }
 
-static uint32_t entry_of_stack(const uint64_t *stack, size_t depth)
+static uint32_t entry_of_stack(uint64_t key, const uint64_t *stack, size_t depth)
 {
-    const uint64_t key =
-        nt_hash_add(nt_hash_bytes(stack, depth * sizeof *stack), atomic_load(&nt_process.code_generation));
     const uint64_t *known = nt_map_find(&placement.entry_of_stack, key);
     if (known)
         return (uint32_t)*known;
@@ -171,24 +200,37 @@ static bool on_allocation(const void *address, size_t size, enum nt_allocator al
                                            (uintptr_t)address + (is_mapping ? nt_page_round_up(size) : size)};
     if (inside || !has_whole_page(block) || nt_thread_is_starting_mpi(nt_self))
         return false;
-    place_new_statics();
+    if (size >= LEAST_SIZE_TO_SEEK_STATICS)
+        place_new_statics();
     uint64_t stack[NT_DEEPEST_ALLOCATION_STACK];
     const size_t depth = placement.has_sites ? nt_allocations_capture_stack(nt_self, caller, stack) : 0;
-    int program_errno;
-    if (depth == 0 || !enter(&program_errno))
+    if (depth == 0)
         return false;
-    const bool placed = place(block, entry_of_stack(stack, depth), is_mapping);
+    const uint64_t key =
+        nt_hash_add(nt_hash_bytes(stack, depth * sizeof *stack), atomic_load(&nt_process.code_generation));
+    _Atomic uint64_t *unplanned = &hints.unplanned_stacks[key % REMEMBERED_STACKS];
+    const bool known_unplanned = atomic_load(unplanned) == key;
+    int program_errno;
+    if ((known_unplanned && !may_meet_placed_pages(block)) || !enter(&program_errno))
+        return false;
+    const uint32_t entry = known_unplanned ? NO_ENTRY : entry_of_stack(key, stack, depth);
+    if (entry == NO_ENTRY && !known_unplanned)
+        atomic_store(unplanned, key);
+    const bool placed = place(block, entry, allocator);
     leave(program_errno);
     return placed;
 }
 
 static void on_release(const void *address, size_t size)
 {
+    const uint64_t start = (uintptr_t)address;
+    /* A block's first whole page begins within a page of its start. */
+    if (!may_meet_placed_pages((struct nt_address_range){start, start + (size ? size : NT_PAGE_SIZE)}))
+        return;
     int program_errno;
     /* The collector unmaps memory too, and must never wait for a thread that waits for it. */
     if ((size > 0 && !nt_self) || !enter(&program_errno))
         return;
-    const uint64_t start = (uintptr_t)address;
     nt_ranges_cut(&placement.placed, start, start + size, vacate, NULL);
     for (const struct nt_range *range;
          size == 0 && (range = nt_ranges_next(&placement.placed, start)) && range->origin == start;)
@@ -268,6 +310,14 @@ static bool prepare(const struct nt_setup *setup, struct nt_error *error)
     return true;
 }
 
+/** Else a comparison of run times would take the whole job for placed. */
+static void warn_of_other_ranks(const struct nt_setup *setup)
+{
+    if (setup->job.ranks > 1 && (setup->settings.hosts || setup->chosen.count < (uint32_t)setup->job.ranks))
+        nt_event_warn("placement: only the chosen ranks apply the plan; to place all, do without --ranks and "
+                      "--hosts, and add `--sampler none` if need be");
+}
+
 __attribute__((constructor)) static void start_placing(void)
 {
     static const struct nt_placement_hooks hooks = {on_allocation, on_release,   on_fork,
@@ -277,6 +327,7 @@ __attribute__((constructor)) static void start_placing(void)
     const int program_errno = errno;
     struct nt_error error;
     if (prepare(nt_session_setup(), &error)) {
+        warn_of_other_ranks(nt_session_setup());
         atomic_store(&nt_current_placement_hooks, &hooks);
         place_new_statics();
     } else {

@@ -105,3 +105,25 @@ def test_the_program_keeps_mappings_to_spare_and_a_late_site_is_still_found():
                    program(source), limit // 2 + 100)
     assert placed(traced.result.stdout) == {"first", "late"}
     assert any("vm.max_map_count" in note for note in notes(traced))
+
+
+def test_threads_do_not_queue_for_blocks_that_the_plan_does_not_name():
+    source = "plan/temporaries.c"
+    traced = apply(f"{line_of(source, '// the array')} block", program(source, "-rdynamic"))
+    assert "applied `block`" in notes(traced)[0] and 0 < int(traced.result.stdout) < 1000
+
+
+def test_a_plan_that_only_some_ranks_apply_warns():
+    traced = apply(f"{ARRAY} block", program("plan/team.c"), 4, launcher=harness.mpirun(2),
+                   options=["--ranks", "1"])
+    assert traced.result.stdout.count("after preferred") == 1
+    assert traced.result.stderr.count("only the chosen ranks apply the plan") == 1
+
+
+def test_realloc_does_not_gather_a_placed_block_on_one_node():
+    # Without move_pages, every page that exists is taken for misplaced, so one node is enough to see it.
+    source = "plan/regrown.c"
+    plan = f"{line_of(source, '// kept')} block\n{line_of(source, '// released')} block"
+    traced = apply(plan, program(source, "-rdynamic"), launcher=harness.refusing("move_pages"))
+    for_kept, for_new = map(int, traced.result.stdout.split())
+    assert for_kept == 0 and for_new > 0
