@@ -30,6 +30,7 @@ static struct {
     struct nt_entries entries;
     bool has_sites;
     bool has_statics;
+    bool has_ordered_callers; /* An entry names several. */
     struct nt_map entry_of_stack;
     struct nt_ranges placed;
     struct nt_ranges vacated; /* Released, but its pages may still lie where the plan put them. */
@@ -176,6 +177,25 @@ static void place_new_statics(void)
     leave(program_errno);
 }
 
+/**
+ * Stacks with one key have one entry. A recursion has countless paths, and each new key costs a look-up. So a
+ * frame counts only where it first occurs, unless the plan asks about the order of callers.
+ */
+static uint64_t key_of_stack(const uint64_t *stack, size_t depth)
+{
+    uint64_t key = atomic_load(&nt_process.code_generation), maybe_seen = 0;
+    for (size_t i = 0; i < depth; i++) {
+        const uint64_t bit = UINT64_C(1) << stack[i] % 64;
+        bool repeated = false;
+        for (size_t inner = 0; (maybe_seen & bit) && inner < i && !repeated; inner++)
+            repeated = stack[inner] == stack[i];
+        maybe_seen |= bit;
+        if (!repeated || placement.has_ordered_callers)
+            key = nt_hash_add(key, stack[i]);
+    }
+    return key;
+}
+
 static uint32_t entry_of_stack(uint64_t key, const uint64_t *stack, size_t depth)
 {
     const uint64_t *known = nt_map_find(&placement.entry_of_stack, key);
@@ -206,8 +226,7 @@ static bool on_allocation(const void *address, size_t size, enum nt_allocator al
     const size_t depth = placement.has_sites ? nt_allocations_capture_stack(nt_self, caller, stack) : 0;
     if (depth == 0)
         return false;
-    const uint64_t key =
-        nt_hash_add(nt_hash_bytes(stack, depth * sizeof *stack), atomic_load(&nt_process.code_generation));
+    const uint64_t key = key_of_stack(stack, depth);
     _Atomic uint64_t *unplanned = &hints.unplanned_stacks[key % REMEMBERED_STACKS];
     const bool known_unplanned = atomic_load(unplanned) == key;
     int program_errno;
@@ -300,8 +319,10 @@ static bool prepare(const struct nt_setup *setup, struct nt_error *error)
         return nt_fail(error, "it needs `numatrace run` or LD_PRELOAD");
     if (!nt_entries_init(&placement.entries, setup->settings.placement, error))
         return false;
-    NT_VEC_EACH (entry, &placement.entries.plan.entries)
+    NT_VEC_EACH (entry, &placement.entries.plan.entries) {
         *(entry->target.symbol ? &placement.has_statics : &placement.has_sites) = true;
+        placement.has_ordered_callers |= entry->target.place_count > 2;
+    }
     /* Were the mappings to run out, the program's malloc would fail. */
     long limit;
     if (!nt_file_read_number("/proc/sys/vm/max_map_count", &limit))

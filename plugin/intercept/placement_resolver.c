@@ -3,6 +3,7 @@
 #include "runtime/helper.h"
 #include "runtime/mailbox.h"
 #include "runtime/part.h"
+#include "runtime/thread.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -23,7 +24,11 @@ static struct {
     _Atomic bool answered;
 
     bool given_up; /* The asking threads'. */
-    int socket;    /* The collector's. */
+
+    /* The collector's. */
+    int socket;
+    struct nt_address_space space; /* Its own list of mappings may be seconds old. */
+    uint32_t code_generation;      /* When `space` was read. */
 } resolver = {.socket = -1};
 
 typedef NT_VEC(char) message;
@@ -58,18 +63,33 @@ static bool append_module(message *bytes, const struct nt_mapping *mapping, uint
     return true;
 }
 
+/** Placed blocks can make the list of mappings very long, so it is not read for every stack. */
+static bool knows_stack(uint32_t code_generation)
+{
+    bool known = resolver.question.kind == NT_QUESTION_STACK && code_generation == resolver.code_generation;
+    for (size_t i = 0; known && i < resolver.depth; i++)
+        known = is_file(nt_mappings_find(&resolver.space.mappings, resolver.stack[i]));
+    return known;
+}
+
+static bool read_mappings(uint32_t code_generation)
+{
+    resolver.code_generation = code_generation;
+    nt_address_space_deinit(&resolver.space);
+    nt_address_space_init(&resolver.space, NULL, true);
+    return nt_address_space_data(&resolver.space, nt_loader_own_image().start); /* The first look-up reads. */
+}
+
 static bool append_modules(message *bytes)
 {
-    /* The collector's own list of mappings may be seconds old. The first look-up reads this one. */
-    struct nt_address_space space;
-    nt_address_space_init(&space, NULL, true);
-    bool appended = nt_address_space_data(&space, nt_loader_own_image().start);
+    const struct nt_mappings *mappings = &resolver.space.mappings;
+    const uint32_t code_generation = atomic_load(&nt_process.code_generation);
+    bool appended = knows_stack(code_generation) || read_mappings(code_generation);
     for (size_t i = 0; i < resolver.depth; i++)
-        appended &= append_module(bytes, nt_address_space_data(&space, resolver.stack[i]), resolver.stack[i]);
+        appended &= append_module(bytes, nt_mappings_find(mappings, resolver.stack[i]), resolver.stack[i]);
     if (resolver.question.kind != NT_QUESTION_STACK)
-        NT_VEC_EACH (mapping, &space.mappings.list)
+        NT_VEC_EACH (mapping, &mappings->list)
             appended &= !is_file(mapping) || append_module(bytes, mapping, mapping->start);
-    nt_address_space_deinit(&space);
     return appended;
 }
 

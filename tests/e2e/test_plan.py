@@ -127,3 +127,10 @@ def test_realloc_does_not_gather_a_placed_block_on_one_node():
     traced = apply(plan, program(source, "-rdynamic"), launcher=harness.refusing("move_pages"))
     for_kept, for_new = map(int, traced.result.stdout.split())
     assert for_kept == 0 and for_new > 0
+
+
+def test_the_paths_of_a_recursion_are_not_looked_up_one_by_one():
+    source = "plan/tree.c"
+    plan = f"{line_of(source, '// scratch')} from {line_of(source, '// to the right')} node 0"
+    printed = shown(apply(plan, program(source)).result.stdout, 1)
+    assert (printed["left"], printed["right"]) == ("default", "preferred") and int(printed["waits"]) < 1000
