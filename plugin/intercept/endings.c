@@ -1,6 +1,7 @@
 /* The ways out of a process: exec, and the exits. */
 #include "base/compiler.h"
 #include "intercept/next.h"
+#include "runtime/exit.h"
 #include "runtime/session.h"
 
 #include <errno.h>
@@ -130,7 +131,7 @@ EXEC_LIST(execlp, execvpe, false)
 static void after_main(void *unused)
 {
     (void)unused;
-    nt_session_exit_begins();
+    nt_exit_begins();
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): what C++ compilers call
@@ -140,7 +141,7 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *add
 __attribute__((constructor)) static void prepare_for_exits(void)
 {
     /* Registered before the program's handlers, so it runs after them. */
-    at_quick_exit(nt_session_exit_now);
+    at_quick_exit(nt_exit_now);
     /* A return from main passes our exit() by. The thread's own destructors are the first thing to follow. */
     if (syscall(SYS_gettid) == getpid())
         __cxa_thread_atexit_impl(after_main, NULL, &next);
@@ -148,7 +149,7 @@ __attribute__((constructor)) static void prepare_for_exits(void)
 
 NT_EXPORT void exit(int status)
 {
-    nt_session_exit_begins();
+    nt_exit_begins();
     if (!next.exit)
         find_next();
     next.exit(status);
@@ -158,13 +159,13 @@ NT_EXPORT void exit(int status)
 /* The caller ends in there, by a call of _exit within glibc. */
 NT_EXPORT int daemon(int keep_directory, int keep_descriptors)
 {
-    nt_session_exit_now();
+    nt_exit_now();
     return NT_NEXT(daemon)(keep_directory, keep_descriptors);
 }
 
 NT_EXPORT void _exit(int status)
 {
-    nt_session_exit_now();
+    nt_exit_now();
     for (;;)
         syscall(SYS_exit_group, status);
 }

@@ -2,6 +2,7 @@
 #include "base/compiler.h"
 #include "base/memory.h"
 #include "intercept/next.h"
+#include "runtime/exit.h"
 #include "runtime/session.h"
 
 #include <pthread.h>
@@ -80,7 +81,7 @@ NT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
     int state;
     if (attributes && pthread_attr_getdetachstate(attributes, &state) == 0 &&
         state == PTHREAD_CREATE_DETACHED)
-        nt_session_thread_detached();
+        nt_exit_note_detached_thread();
     struct start *start = prepare((struct start){.body.posix = body, .argument = argument});
     if (!start)
         return next().pthread_create(thread, attributes, body, argument);
@@ -104,13 +105,13 @@ NT_EXPORT int thrd_create(thrd_t *thread, thrd_start_t body, void *argument)
 
 NT_EXPORT int pthread_detach(pthread_t thread)
 {
-    nt_session_thread_detached();
+    nt_exit_note_detached_thread();
     return next().pthread_detach(thread);
 }
 
 NT_EXPORT int thrd_detach(thrd_t thread)
 {
-    nt_session_thread_detached();
+    nt_exit_note_detached_thread();
     return next().thrd_detach(thread);
 }
 

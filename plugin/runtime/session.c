@@ -13,15 +13,11 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /* How long the program waits for the collector. A stalled file system must not stall it for good. */
 #define PATIENCE_AT_START (10 * NT_SECOND)
 #define PATIENCE_OF_THREAD NT_SECOND
-/* For a thread whose exit we have held up, over those that want to exit after it. */
-#define HEAD_START NT_SECOND
 enum {
     AWAITED_THREADS_PER_SECOND = 100,
     AWAITED_THREAD_BURST = 1024
@@ -36,9 +32,6 @@ static struct {
     _Atomic bool journal_asked;
     _Atomic bool mpi_running;
     _Atomic uint32_t threads; /* Watched or expected. */
-    _Atomic bool detaches;
-    _Atomic pid_t exiting; /* The thread whose exit is waiting for the end of the trace. */
-    FILE *standard_output; /* The variable may come to name a stream that has been freed. */
     struct nt_allowance awaited_threads;
 } session = {.lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
 
@@ -62,6 +55,16 @@ bool nt_session_is_preloaded(void)
 const struct nt_setup *nt_session_setup(void)
 {
     return &session.setup;
+}
+
+uint32_t nt_session_thread_count(void)
+{
+    return atomic_load(&session.threads);
+}
+
+bool nt_session_mpi_is_running(void)
+{
+    return atomic_load(&session.mpi_running);
 }
 
 static void introduce(struct nt_thread *thread)
@@ -194,87 +197,12 @@ void nt_session_end(enum nt_ending ending, void (*progress)(void))
     nt_mailbox_await_round(nt_part_patience(&session.setup), progress);
 }
 
-static bool is_in_parallel_region(void)
-{
-    for (uint32_t level = 0; nt_self && level < nt_self->depth; level++)
-        if (nt_self->open[level].parallel)
-            return true;
-    return false;
-}
-
-static enum nt_ending exit_ending(void)
-{
-    if (atomic_load(&session.mpi_running))
-        return NT_ENDING_EXIT_BEFORE_FINALIZE;
-    return is_in_parallel_region() ? NT_ENDING_EXIT_IN_REGION : NT_ENDING_EXIT;
-}
-
-/** Without us, the first thread to exit would have set the status before a second came. */
-static void end_by_exit(void)
-{
-    if (getpid() != session.setup.pid)
-        return;
-    const pid_t self = (pid_t)syscall(SYS_gettid);
-    pid_t first = 0;
-    atomic_compare_exchange_strong(&session.exiting, &first, self);
-    nt_session_end(exit_ending(), NULL);
-    const struct timespec nap = nt_timespec(HEAD_START);
-    if (first == 0)
-        atomic_store(&session.exiting, 0);
-    else if (first != self)
-        syscall(SYS_nanosleep, &nap, NULL);
-}
-
-void nt_session_exit_now(void)
-{
-    const pid_t first = atomic_load(&session.exiting);
-    if (nt_session_is_live() || (first && first != syscall(SYS_gettid)))
-        end_by_exit();
-}
-
-/*
- * The trace usually ends last, since a handler may still work, join threads or call MPI_Finalize. But threads
- * that nobody stops would then run on for as long as the merge takes, among data that has been destroyed.
- */
-void nt_session_exit_begins(void)
-{
-    const bool abandons_threads = atomic_load(&session.threads) > 1 &&
-                                  (atomic_load(&session.detaches) || syscall(SYS_gettid) != getpid());
-    if (is_in_parallel_region() || atomic_load(&session.exiting) ||
-        (abandons_threads && !atomic_load(&session.mpi_running)))
-        nt_session_exit_now();
-}
-
-void nt_session_thread_detached(void)
-{
-    atomic_store_explicit(&session.detaches, true, memory_order_relaxed);
-}
-
-static void on_process_exit(int status, void *unused)
-{
-    (void)status, (void)unused;
-    /* The program's last words come before ours, and are out before anything can kill it while it waits. */
-    if (nt_session_is_live() && ftrylockfile(session.standard_output) == 0) {
-        fflush(session.standard_output);
-        funlockfile(session.standard_output);
-    }
-    end_by_exit();
-}
-
 __attribute__((constructor)) static void on_load(void)
 {
-    session.standard_output = stdout;
     /* libnuma's constructor leaves errno set, and a program may rely on its being zero at the start. */
     start(false);
     if (session.setup.preloaded)
         errno = 0;
-}
-
-__attribute__((destructor)) static void on_unload(void)
-{
-    /* A handler registered now runs after other libraries' destructors, which may call MPI_Finalize. */
-    if (getpid() == session.setup.pid && on_exit(on_process_exit, NULL) != 0)
-        on_process_exit(0, NULL);
 }
 
 bool nt_session_expect_thread(void)

@@ -16,25 +16,22 @@ bool nt_session_is_live(void);
 /** Whether the program's calls come through our interposers. */
 bool nt_session_is_preloaded(void);
 
-/** Valid once nt_session_start() has given true. */
+/** Valid once nt_session_start() has given true. Until then its pid is 0. */
 const struct nt_setup *nt_session_setup(void);
+
+/** Those that are watched, or about to be. */
+uint32_t nt_session_thread_count(void);
+
+/** Whether MPI_Init has made this process a rank. */
+bool nt_session_mpi_is_running(void);
 
 /** Ends the trace, and waits for its merge. Safe in a signal handler; does nothing the second time. */
 void nt_session_end(enum nt_ending ending, void (*progress)(void));
-
-/** Before an exit that runs no handlers. Safe in a signal handler. */
-void nt_session_exit_now(void);
-
-/** Before the handlers and destructors of exit(). Ends the trace already, if other threads may run on. */
-void nt_session_exit_begins(void);
 
 /** Whether the caller's new threads are to be sampled. If so, one of the next two must follow. */
 bool nt_session_expect_thread(void);
 void nt_session_thread_arrived(void);
 void nt_session_thread_failed(void);
-
-/** The program has a thread that it will not join. */
-void nt_session_thread_detached(void);
 
 /** The calling thread is never to be watched. */
 void nt_session_exclude_thread(void);
