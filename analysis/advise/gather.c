@@ -65,7 +65,7 @@ static bool is_programs_data(const struct nt_study *study, uint32_t row)
         return !nt_is_system_library(nt_module_name(catalog, object->module));
     case NT_OBJECT_MAPPING: {
         const char *name = nt_catalog_text(catalog, object->name);
-        return !nt_text_starts_with(name, "[numatrace") && !nt_text_starts_with(name, "[vvar");
+        return !nt_text_starts_with(name, NT_OWN_DATA) && !nt_text_starts_with(name, "[vvar");
     }
     default:
         return object->kind != NT_OBJECT_KERNEL;

@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "query/terms.h"
 
-/** The name under which the runtime records its rings. Its variables join them. */
-#define OWN_DATA "[numatrace]"
-
 enum family {
     FUNCTION,
     LINE,
@@ -249,9 +246,9 @@ static uint32_t label_named_object(struct nt_labels *labels, uint32_t object)
     const struct nt_catalog *catalog = labels->catalog;
     const struct nt_object *row = &catalog->objects.items[object];
     const char *name = nt_catalog_text(catalog, row->name);
-    if (strcmp(name, OWN_DATA) == 0 ||
+    if (strcmp(name, NT_OWN_DATA) == 0 ||
         nt_text_starts_with(nt_module_name(catalog, row->module), "libnumatrace"))
-        return add_label(labels, (struct identity){OBJECT, {UINT64_MAX}}, OWN_DATA, (struct nt_spot){0},
+        return add_label(labels, (struct identity){OBJECT, {UINT64_MAX}}, NT_OWN_DATA, (struct nt_spot){0},
                          object);
     /* The kernel's symbols lie elsewhere on each host. */
     const uint64_t offset = row->kind == NT_OBJECT_KERNEL ? 0 : row->offset;

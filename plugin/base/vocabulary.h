@@ -156,6 +156,9 @@ enum nt_object_kind {
     NT_OBJECT_KERNEL = 6, /**< Data at a kernel address. Reported as a static if it has a symbol. */
 };
 
+/** The name of the mapping object that holds the tool's own data. */
+#define NT_OWN_DATA "[numatrace]"
+
 enum nt_module_kind {
     NT_MODULE_ELF = 0, /**< Offsets are the file's own virtual addresses. */
     NT_MODULE_VDSO = 1,

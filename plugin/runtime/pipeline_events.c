@@ -55,7 +55,7 @@ static void place_thread_memory(struct nt_pipeline *pipeline, const struct nt_wa
     const struct nt_sampled_thread *identity = &watched->thread->identity;
     struct nt_objects *objects = &pipeline->objects;
     if (!pipeline->own_memory)
-        pipeline->own_memory = nt_objects_of_mapping(objects, "[numatrace]");
+        pipeline->own_memory = nt_objects_of_mapping(objects, NT_OWN_DATA);
     place(pipeline, time, (uintptr_t)watched->thread, sizeof *watched->thread,
           present ? pipeline->own_memory : 0);
     if (identity->tid != pipeline->setup->pid)
