@@ -29,7 +29,10 @@ static bool check_directory(const char *directory, struct nt_error *error)
     if (stat(directory, &status) != 0)
         return nt_fail(error, "cannot read %s: %s; " CURE, directory, strerror(errno));
     if (!S_ISDIR(status.st_mode))
-        return nt_fail(error, "%s is neither a directory nor its " NT_ANCHOR_FILE "; " CURE, directory);
+        return nt_fail(error,
+                       "%s is neither a directory nor its " NT_ANCHOR_FILE "; " CURE
+                       ", or from a perf recording with `numatrace import`",
+                       directory);
     if (access(directory, X_OK) != 0)
         return nt_fail(error, "cannot enter %s: %s", directory, strerror(errno));
     return true;

@@ -35,14 +35,15 @@ static bool list_digests(const char *journals, nt_parts *parts, struct nt_error 
     return true;
 }
 
-static bool is_hard_to_merge(const nt_parts *parts)
+static bool is_hard_to_merge(const char *journals, const nt_parts *parts)
 {
     if (parts->count > NT_MOST_RANKS_MERGED_AT_ONCE)
         return true;
+    const bool read_only = access(journals, W_OK) != 0;
     uint64_t bytes = 0;
     NT_VEC_EACH (digest, parts) {
         struct nt_part journal = {.journals = digest->journals, .name = digest->name};
-        if (nt_part_measure(&journal, NULL) && digest->digest && nt_part_is_stub(&journal))
+        if (nt_part_measure(&journal, NULL) && digest->digest && (read_only || nt_part_is_stub(&journal)))
             return true;
         bytes += journal.bytes;
     }
@@ -54,7 +55,7 @@ bool nt_preview_is_advisable(const char *directory)
     const struct nt_file_path journals = nt_path_in(directory, NT_JOURNAL_DIRECTORY);
     nt_parts parts = {0};
     bool advisable = !nt_files_exist(nt_path_in(directory, NT_ANCHOR_FILE).text) &&
-                     list_digests(journals.text, &parts, NULL) && is_hard_to_merge(&parts);
+                     list_digests(journals.text, &parts, NULL) && is_hard_to_merge(journals.text, &parts);
     NT_VEC_EACH (part, &parts)
         advisable &= part->bytes <= NT_LARGEST_DIGEST;
     nt_parts_free(&parts);

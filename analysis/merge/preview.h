@@ -8,7 +8,7 @@ struct nt_preview;
 
 /**
  * Whether @p directory is better previewed than merged: it has digests and no archive, and its journals are
- * many, large, or still on their hosts.
+ * many, large, read-only, or still on their hosts.
  */
 bool nt_preview_is_advisable(const char *directory);
 

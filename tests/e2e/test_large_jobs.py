@@ -1,5 +1,6 @@
 """The settings for large jobs, digests, and many real ranks and threads."""
 
+import os
 import signal
 import socket
 from pathlib import Path
@@ -132,6 +133,16 @@ def test_a_digest_tells_what_its_journal_does():
                 for name, row in rows_by_name(directory, "region").items() if row["visits"]}
                for directory in ("out", "short")]
     assert regions[0] and regions[0] == regions[1]
+
+
+def test_an_unmerged_run_that_is_read_only_is_reported_from_its_digest():
+    run(NUMATRACE, "run", "-o", "out", "--merge", "later", "--rate", 5000,
+        build("endings/phases.c", "-fopenmp"))
+    as_anyone = [harness.need("setpriv"), "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    Path("out/journal").chmod(0o555)
+    result = run(*as_anyone, NUMATRACE, "report", "out", status=None)
+    Path("out/journal").chmod(0o755)
+    assert result.returncode == 0 and "from its digests" in result.stderr
 
 
 def test_64_ranks():

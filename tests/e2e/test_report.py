@@ -124,6 +124,7 @@ def test_a_missing_archive_gets_its_cause_and_cure():
     for path, cause in ("absent", "No such file"), ("empty", "no archive"), ("file", "neither a directory"):
         message = report(path, status=1).stderr
         assert cause in message and "numatrace run" in message
+    assert "numatrace import" in report("file", status=1).stderr
 
 
 def test_a_failed_write_is_a_failure(traced):
