@@ -75,6 +75,8 @@ static struct nt_data_source source_of(const struct registers *registers, bool e
         source.level = NT_LEVEL_L2;
     else if (trusted && (data3 & DATA3_LOAD))
         source = source_of_miss(registers);
+    if (erratum_1293) /* All that have it also lack the line's state. */
+        source.flags &= (uint16_t)~NT_ACCESS_MODIFIED;
     if (source.level == NT_LEVEL_UNKNOWN && (data3 & DATA3_JOINED_A_MISS))
         source.level = NT_LEVEL_FILL_BUFFER;
     source.flags |= (data3 & DATA3_LOAD ? NT_ACCESS_LOAD : 0) | (data3 & DATA3_STORE ? NT_ACCESS_STORE : 0) |

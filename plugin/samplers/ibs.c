@@ -31,6 +31,7 @@ struct ibs_plan {
     struct perf_event_attr attr;
     bool filters;
     bool erratum_1293;
+    bool lacks_line_state;
     enum reach reach;
     struct nt_cpu_rings cpus;
 };
@@ -76,6 +77,7 @@ static struct nt_sampler_plan *ibs_plan(const struct nt_settings *settings, stru
     *plan = (struct ibs_plan){.attr = attr,
                               .filters = filters,
                               .erratum_1293 = nt_ibs_has_erratum_1293(processor.family, processor.model),
+                              .lacks_line_state = nt_ibs_lacks_line_state(processor.family, processor.model),
                               .cpus.attr = attr};
     return &plan->plan;
 }
@@ -145,6 +147,8 @@ static void take_sample(const struct ibs_stream *ibs, const struct perf_event_he
 {
     struct nt_hardware_sample access = {0};
     nt_ibs_decode(sample->raw, sample->raw_size, ibs->plan->erratum_1293, &access);
+    if (ibs->plan->lacks_line_state)
+        access.source.flags &= (uint16_t)~NT_ACCESS_MODIFIED;
     /* A kernel that decodes the registers may know of newer processors than we do. */
     const struct nt_data_source decoded = nt_data_source_decode(sample->data_source);
     if (decoded.flags & (NT_ACCESS_LOAD | NT_ACCESS_STORE)) {

@@ -118,6 +118,17 @@ def test_ibs_on_each_generation_of_kernels(machine, per_cpu, cache):
     assert {event.tid == -1 for event in machine.opened(IBS)} == {per_cpu}
 
 
+@pytest.mark.parametrize("machine, modified", [
+    (pmus.Machine(0x17, 0x31, linux=514, paranoid=0).ibs(), True),
+    (pmus.zen3(linux=514, paranoid=0), False),
+    (pmus.zen3(linux=514, paranoid=0, model=0x30), False),
+], ids=["Rome", "Milan", "Trento"])
+def test_zen_3_does_not_tell_of_modified_lines(machine, modified):
+    """A clear bit means a modified line on Zen 2. On Zen 3 it means nothing."""
+    (cached,) = [row for row in on(machine).rows("object") if row["name"] == "cached"]
+    assert bool(cached["modified_share"]) == modified
+
+
 def test_events_per_cpu_follow_the_threads():
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:

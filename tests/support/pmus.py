@@ -146,8 +146,8 @@ def _fabric(machine, percent_running):
                           percent_running=percent_running)
 
 
-def zen3(percent_running=50, **options):
-    return _fabric(Machine(0x19, 0x01, **options).add("cpu", CORE, EVENT_FORMAT, []).ibs(), percent_running)
+def zen3(percent_running=50, model=0x01, **options):
+    return _fabric(Machine(0x19, model, **options).add("cpu", CORE, EVENT_FORMAT, []).ibs(), percent_running)
 
 
 def zen4(**options):

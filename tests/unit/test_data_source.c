@@ -128,6 +128,7 @@ static void ibs_sources_of_both_generations(void)
         {ZEN2, 0x03, 0x064001, false, NT_LEVEL_UNCACHED, LOAD},
         {ZEN2, 0x02, MISSED_L2, false, NT_LEVEL_LOCAL_CACHE, LOAD | MODIFIED},
         {ZEN2, 0x22, MISSED_L2, false, NT_LEVEL_LOCAL_CACHE, LOAD},
+        {ZEN2, 0x02, MISSED_L2, true, NT_LEVEL_LOCAL_CACHE, LOAD}, /* Zen 3 lacks the line's state. */
         {ZEN2, 0x03, MISSED_L2, false, NT_LEVEL_LOCAL_DRAM, LOAD},
         {ZEN2, 0x13, MISSED_L2, false, NT_LEVEL_REMOTE_DRAM, LOAD | REMOTE},
         {ZEN2, 0x14, MISSED_L2, false, NT_LEVEL_REMOTE_CACHE, LOAD | REMOTE},

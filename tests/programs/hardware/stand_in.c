@@ -30,7 +30,8 @@ enum {
     PAGE = 4096,
     ATOM_TYPE = 10,
     STACK_BYTES = 768,
-    NO_SOURCE = 0x5080021
+    NO_SOURCE = 0x5080021,
+    ZEN3_CACHE = 0x29088842
 };
 enum role {
     AUX,
@@ -332,7 +333,9 @@ static const struct {
 static uint64_t source_of(const struct event *event, enum outcome outcome)
 {
     if (event->rule->role == IBS)
-        return version >= 601 ? outcomes[outcome].amd : NO_SOURCE;
+        return version < 601                     ? NO_SOURCE
+               : outcome == CACHED_LOAD && !zen4 ? ZEN3_CACHE
+                                                 : outcomes[outcome].amd;
     if (event->rule->role == STORES && event->attr.type == ATOM_TYPE)
         return 0x10268100142; /* Mislabelled as a load. */
     return event->rule->role == MISSES ? NO_SOURCE : outcomes[outcome].intel;
@@ -345,7 +348,7 @@ static uint64_t *add_ibs_registers(uint64_t *end, const struct operation *operat
     *end++ = 0;
     *end++ = operation->ip;
     *end++ = 0;
-    *end++ = outcome == CACHED_LOAD && !zen4 ? 0x22 : outcomes[outcome].data2;
+    *end++ = outcome == CACHED_LOAD && !zen4 ? 0x02 : outcomes[outcome].data2;
     *end++ = outcomes[outcome].data3 | outcomes[outcome].latency << 32;
     *end++ = operation->address;
     *end++ = 0;
