@@ -13,6 +13,8 @@ enum {
     LOCK_LOCKED = 0x2,
     TLB_HIT = 0x2,
     TLB_MISS = 0x4,
+    TLB_L1 = 0x8,
+    TLB_L2 = 0x10,
     HOPS_SAME_NODE = 1,
 };
 
@@ -55,6 +57,13 @@ static enum nt_level numbered_level(unsigned number)
     return levels[number];
 }
 
+/** Of a load. Intel's driver always knows whether it was locked, and never which TLB it hit. */
+static bool is_from_amd(const struct fields *fields)
+{
+    return (fields->lock & LOCK_NOT_AVAILABLE) || fields->tlb == (TLB_HIT | TLB_L1) ||
+           fields->tlb == (TLB_HIT | TLB_L2);
+}
+
 static enum nt_level flagged_level(const struct fields *fields)
 {
     static const struct {
@@ -70,9 +79,8 @@ static enum nt_level flagged_level(const struct fields *fields)
         {OLD_IO, NT_LEVEL_IO},
         {OLD_UNCACHED, NT_LEVEL_UNCACHED},
     };
-    /* One hop is another socket on Intel, but on AMD with Linux 6.1 another core complex of this node.
-     * Only AMD's driver leaves the lock field of a load "not available". */
-    if ((fields->old_level & ~(unsigned)OLD_HIT) == OLD_CACHE_ONE_HOP && (fields->lock & LOCK_NOT_AVAILABLE))
+    /* One hop is another socket on Intel, but on AMD up to Linux 6.5 a core complex of this node. */
+    if ((fields->old_level & ~(unsigned)OLD_HIT) == OLD_CACHE_ONE_HOP && is_from_amd(fields))
         return NT_LEVEL_LOCAL_CACHE;
     for (unsigned i = 0; i < NT_COUNT_OF(nearest_first); i++)
         if (fields->old_level & nearest_first[i].flag)

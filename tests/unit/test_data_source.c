@@ -57,6 +57,7 @@ static void data_sources_of_every_cpu_and_kernel(void)
         {0x68080882, NT_LEVEL_BEYOND_L3, LOAD},
         {0x68502042, NT_LEVEL_REMOTE_DRAM, LOAD | REMOTE},
         {0x68808042, NT_LEVEL_REMOTE_CACHE, LOAD | REMOTE | MODIFIED},
+        {0x6a808042, NT_LEVEL_REMOTE_CACHE, LOAD | LOCKED | REMOTE | MODIFIED},
         {0x68120042, NT_LEVEL_IO, LOAD},
         {0x68140042, NT_LEVEL_UNCACHED, LOAD},
         /* Intel stores */
@@ -84,6 +85,8 @@ static void data_sources_of_every_cpu_and_kernel(void)
         {0x29082042, NT_LEVEL_REMOTE_DRAM, LOAD | REMOTE},
         {0x29081042, NT_LEVEL_LOCAL_DRAM, LOAD},
         {0x29088042, NT_LEVEL_LOCAL_CACHE, LOAD},
+        {0x2a808042, NT_LEVEL_LOCAL_CACHE, LOAD | LOCKED | MODIFIED},
+        {0x4a808042, NT_LEVEL_LOCAL_CACHE, LOAD | LOCKED | MODIFIED},
         {0x29090042, NT_LEVEL_REMOTE_CACHE, LOAD | REMOTE},
         /* Arm SPE, as perf translates it */
         {0x288100144, NT_LEVEL_L1, STORE},
