@@ -1,16 +1,11 @@
 #include "samplers/hardware.h"
 
-#include "base/file.h"
 #include "samplers/thread_clock.h"
 
 #define SYSTEM_TIME_INTERVAL (50 * NT_MILLISECOND)
 
 struct perf_event_attr nt_hardware_event(const struct nt_settings *settings, uint64_t per_second)
 {
-    /* The kernel refuses a higher rate, and lowers this limit by itself when its handlers are slow. */
-    long limit;
-    if (nt_file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &limit) && limit > 0)
-        per_second = NT_MIN(per_second, (uint64_t)limit);
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
         .freq = 1,

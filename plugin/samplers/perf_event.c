@@ -51,9 +51,22 @@ static int open_as_given(struct perf_event_attr *attr, struct nt_perf_target tar
                         PERF_FLAG_FD_CLOEXEC);
 }
 
+/** The kernel lowers its limit by itself when its handlers are slow, so an earlier reading may be stale. */
+static bool lower_rate_to_limit(struct perf_event_attr *attr)
+{
+    long limit;
+    if (!attr->freq || !nt_file_read_number("/proc/sys/kernel/perf_event_max_sample_rate", &limit) ||
+        limit <= 0 || attr->sample_freq <= (uint64_t)limit)
+        return false;
+    attr->sample_freq = (uint64_t)limit;
+    return true;
+}
+
 /** Leaves out one thing that may have caused @p failure. False if there is none left. */
 static bool ask_for_less(struct perf_event_attr *attr, const struct nt_perf_target *target, int failure)
 {
+    if (failure == EINVAL && lower_rate_to_limit(attr))
+        return true;
     if ((failure == EACCES || failure == EPERM) && !attr->exclude_kernel && !target->unfiltered)
         attr->exclude_kernel = 1;
     else if (failure == EINVAL && (attr->read_format & NT_PERF_FORMAT_LOST))

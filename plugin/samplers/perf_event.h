@@ -31,6 +31,7 @@ struct perf_event_attr nt_perf_software_event(uint64_t config, uint64_t period, 
 /**
  * Opens @p event->attr on a thread, with a ring of @p ring_size bytes, or less if locked memory is short.
  * What an older or stricter kernel refuses is left out: kernel mode, the count of losses, the page size.
+ * A frequency is lowered to the kernel's limit.
  */
 bool nt_perf_event_open(struct nt_perf_event *event, pid_t tid, size_t ring_size, struct nt_error *error);
 bool nt_perf_event_open_on(struct nt_perf_event *event, const struct nt_perf_target *target, size_t ring_size,

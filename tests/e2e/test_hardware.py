@@ -104,6 +104,16 @@ def test_the_latency_threshold_and_the_rate_reach_the_kernel():
     assert {(event.config1, event.frequency) for event in machine.opened(LOADS)} == {(300, 2000)}
 
 
+@pytest.mark.parametrize("machine, role, first", [(pmus.sapphire_rapids(later_max_rate=250), LOADS, 500),
+                                                  (pmus.zen4(linux=614, later_max_rate=250), IBS, 3000)],
+                         ids=["pebs", "ibs"])
+def test_threads_are_sampled_after_the_kernel_has_lowered_its_limit(machine, role, first):
+    traced = on(machine)
+    assert not warnings(traced)
+    assert traced.run["samples"] == 5 * EACH
+    assert [event.frequency for event in machine.opened(role)] == [first, 250]
+
+
 @pytest.mark.parametrize("machine, per_cpu, cache", [
     (pmus.zen4(linux=614), False, "L3"),
     (pmus.zen4(linux=612, paranoid=1), False, "L3"),

@@ -26,6 +26,7 @@ class Machine:
     paranoid: int = 2
     max_precise: int = 3
     max_rate: int = 100000
+    later_max_rate: int = 0  # If set, the limit from the second thread on.
     silent: int = 0  # 1: the PMU opens and delivers nothing. 2: so does the timer.
     main_thread_only: bool = False
     pmus: dict = field(default_factory=dict)
@@ -63,7 +64,8 @@ class Machine:
         """Gives the variables under which a program finds itself on this machine. CPU n is on socket n."""
         self.root = Path(directory).resolve()
         header = (self.linux, self.paranoid, self.max_precise, self.max_rate, self.silent,
-                  (self.family, self.model) == (0x19, 0x11), "cpu_atom" in self.pmus, self.main_thread_only)
+                  (self.family, self.model) == (0x19, 0x11), "cpu_atom" in self.pmus, self.main_thread_only,
+                  self.later_max_rate)
         files = {
             "rules": "\n".join(" ".join(str(int(number)) for number in row) for row in (header, *self.rules)),
             "proc/sys/kernel/perf_event_paranoid": self.paranoid,

@@ -48,7 +48,7 @@ static struct rule {
     unsigned long config, counts_per_second, percent_running;
 } rules[MOST];
 static size_t rule_count;
-static int version, paranoid, max_precise, max_rate, silent, zen4, hybrid, main_thread_only;
+static int version, paranoid, max_precise, max_rate, silent, zen4, hybrid, main_thread_only, later_max_rate;
 
 static struct event {
     const struct rule *rule; /* NULL once closed. */
@@ -114,8 +114,8 @@ static void read_rules(void)
     const int file = open_below("/rules", O_RDONLY);
     RAW(read, file, (long)text, sizeof text - 1);
     RAW(close, file);
-    sscanf(text, "%d %d %d %d %d %d %d %d", &version, &paranoid, &max_precise, &max_rate, &silent, &zen4,
-           &hybrid, &main_thread_only);
+    sscanf(text, "%d %d %d %d %d %d %d %d %d", &version, &paranoid, &max_precise, &max_rate, &silent, &zen4,
+           &hybrid, &main_thread_only, &later_max_rate);
     for (const char *line = strchr(text, '\n'); line && line[1]; line = strchr(line + 1, '\n')) {
         struct rule *rule = &rules[rule_count++];
         sscanf(line, "%u %u %lu %lu %lu", &rule->type, &rule->role, &rule->config, &rule->counts_per_second,
@@ -168,6 +168,16 @@ static int refusal(const struct rule *rule, const struct perf_event_attr *attr, 
     return paranoid > 0 ? EACCES : 0;
 }
 
+/* As the kernel does when its interrupts take too long. */
+static void lower_max_rate(void)
+{
+    char text[16];
+    max_rate = later_max_rate;
+    const int file = open_below("/proc/sys/kernel/perf_event_max_sample_rate", O_WRONLY | O_TRUNC);
+    RAW(write, file, (long)text, sprintf(text, "%d\n", max_rate));
+    RAW(close, file);
+}
+
 static long open_event(const long arguments[6])
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -183,6 +193,8 @@ static long open_event(const long arguments[6])
         real.disabled = silent > 1 && attr->config == PERF_COUNT_SW_CPU_CLOCK;
         return RAW(perf_event_open, (long)&real, tid, arguments[2], arguments[3], arguments[4]);
     }
+    if (later_max_rate && tid != getpid())
+        lower_max_rate();
     const struct rule *rule = NULL;
     for (size_t i = 0; i < rule_count; i++)
         if (rules[i].type == attr->type && rules[i].config == attr->config)
@@ -246,7 +258,8 @@ int ioctl(int descriptor, unsigned long request, ...)
     if (request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE)
         return event->attr.disabled = request == PERF_EVENT_IOC_DISABLE, 0;
     struct event *owner = request == PERF_EVENT_IOC_SET_OUTPUT ? event_of((int)argument) : NULL;
-    if (!owner || !owner->ring || event->ring || owner->tid != event->tid || owner->cpu != event->cpu)
+    if (!owner || !owner->ring || event->ring || owner->tid != event->tid || owner->cpu != event->cpu ||
+        owner->attr.use_clockid != event->attr.use_clockid || owner->attr.clockid != event->attr.clockid)
         return errno = EINVAL, -1;
     event->output = owner;
     return 0;
