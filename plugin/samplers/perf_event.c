@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define PARANOIA_FILE "/proc/sys/kernel/perf_event_paranoid"
+#define LONGEST_TICK (10 * NT_MILLISECOND)
 enum {
     RING_SIZE = 128 << 10,
     RING_SIZE_WITH_STACKS = 1024 << 10,
@@ -232,9 +233,10 @@ static void count_gap(struct nt_perf_event *event, const struct perf_event_heade
         event->throttled_at = first;
         break;
     case PERF_RECORD_UNTHROTTLE:
+        /* The next tick ends it. A longer gap is time off the CPU, in which there was nothing to sample. */
         if (event->throttled_at && first > event->throttled_at)
             tallies[NT_TALLY_LOST_THROTTLED] +=
-                (first - event->throttled_at) / time_between_samples(&event->attr);
+                NT_MIN(first - event->throttled_at, LONGEST_TICK) / time_between_samples(&event->attr);
         event->throttled_at = 0;
         break;
     default:

@@ -171,7 +171,13 @@ def test_kernel_samples_are_left_out_where_forbidden(machine):
                          ids=["pebs", "ibs", "ibs per CPU"])
 def test_losses_are_counted_by_cause(machine, unannounced):
     causes = on(machine, argument="lose").run["lost_by_cause"]
-    assert (causes["ring_full"], causes["in_kernel"], causes["throttled"]) == (2 * (5 + unannounced), 4, 14)
+    assert (causes["ring_full"], causes["in_kernel"], causes["throttled"]) == (2 * (5 + unannounced), 4, 8)
+
+
+def test_a_thread_that_sleeps_while_throttled_loses_one_tick_at_most():
+    threads, samples_in_10_ms = 2, 5
+    causes = on(pmus.skylake_sp(), argument="doze").run["lost_by_cause"]
+    assert causes["throttled"] == threads * samples_in_10_ms
 
 
 @pytest.mark.parametrize("machine, reason", [

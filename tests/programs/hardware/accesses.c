@@ -1,7 +1,7 @@
 /*
  * Two threads each have the stand-in sample ROUNDS of every kind of operation, on an array of its own.
- * Options: lose, to lose samples; move, to change CPU on the way; spin, to go on for a while; sleep, likewise
- * but idle.
+ * Options: lose, to lose samples; doze, likewise and as if asleep while throttled; move, to change CPU on the
+ * way; spin, to go on for a while; sleep, likewise but idle.
  */
 #include "stand_in.h"
 
@@ -75,7 +75,9 @@ static void *work(void *unused)
         sweep(round);
     }
     if (strcmp(option, "lose") == 0)
-        stand_in_lose();
+        stand_in_lose(0);
+    if (strcmp(option, "doze") == 0)
+        stand_in_lose(1000000000);
     return unused;
 }
 

@@ -448,7 +448,7 @@ void stand_in_sample(const struct operation *operation)
     pthread_mutex_unlock(&lock);
 }
 
-void stand_in_lose(void)
+void stand_in_lose(uint64_t asleep)
 {
     const int cpu = lock_with_room();
     struct event *last = NULL;
@@ -458,7 +458,7 @@ void stand_in_lose(void)
         abort();
     const uint64_t time = now(), gap = THROTTLED * (UINT64_C(1000000000) / last->attr.sample_freq);
     const uint64_t lost[] = {0, LOST_IN_RING}, dropped[] = {LOST_IN_KERNEL};
-    const uint64_t pause[] = {time - gap, 0, 0}, resume[] = {time, 0, 0};
+    const uint64_t pause[] = {time - gap - asleep, 0, 0}, resume[] = {time, 0, 0};
     put(last, PERF_RECORD_LOST, 0, lost, lost + 2);
     put(last, PERF_RECORD_LOST_SAMPLES, 0, dropped, dropped + 1);
     put(last, PERF_RECORD_THROTTLE, 0, pause, pause + 3);

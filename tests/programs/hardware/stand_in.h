@@ -23,10 +23,10 @@ enum {
     LOST_IN_RING = 5,
     LOST_AT_END = 3,
     LOST_IN_KERNEL = 2,
-    THROTTLED = 7
+    THROTTLED = 4 /* They fit in one tick. */
 };
 
 void stand_in_sample(const struct operation *operation) __attribute__((weak));
 
-/* Makes the calling thread lose the numbers of samples above. */
-void stand_in_lose(void) __attribute__((weak));
+/* Makes the calling thread lose the numbers of samples above, and then sleep @p asleep ns while throttled. */
+void stand_in_lose(uint64_t asleep) __attribute__((weak));
