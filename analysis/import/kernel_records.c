@@ -7,14 +7,15 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-static bool has_ibs_erratum(const char *cpu_id)
+static struct nt_ibs_quirks ibs_quirks_of(const char *cpu_id)
 {
     static const char vendor[] = "AuthenticAMD,";
     if (!nt_text_starts_with(cpu_id, vendor))
-        return false;
+        return (struct nt_ibs_quirks){0};
     char *end;
     const unsigned long family = strtoul(cpu_id + strlen(vendor), &end, 10);
-    return *end == ',' && nt_ibs_has_erratum_1293((unsigned)family, (unsigned)strtoul(end + 1, NULL, 10));
+    return *end == ',' ? nt_ibs_quirks_of((unsigned)family, (unsigned)strtoul(end + 1, NULL, 10))
+                       : (struct nt_ibs_quirks){0};
 }
 
 static struct nt_hardware_sample access_of(const struct nt_perf_event *event,
@@ -22,7 +23,7 @@ static struct nt_hardware_sample access_of(const struct nt_perf_event *event,
 {
     struct nt_hardware_sample access;
     if (event->kind == NT_EVENT_IBS &&
-        nt_ibs_decode(sample->raw, sample->raw_size, has_ibs_erratum(cpu_id), &access)) {
+        nt_ibs_decode(sample->raw, sample->raw_size, ibs_quirks_of(cpu_id), &access)) {
         access.ip = access.ip ? access.ip : sample->ip;
         return access;
     }

@@ -62,10 +62,19 @@ static struct nt_data_source source_of_miss(const struct registers *registers)
     }
 }
 
-static struct nt_data_source source_of(const struct registers *registers, bool erratum_1293)
+struct nt_ibs_quirks nt_ibs_quirks_of(unsigned family, unsigned model)
+{
+    const bool milan = family == 0x19 && model <= 0xf;
+    return (struct nt_ibs_quirks){
+        .erratum_1293 = milan,
+        .lacks_line_state = milan || (family == 0x19 && model >= 0x20 && model <= 0x5f),
+    };
+}
+
+static struct nt_data_source source_of(const struct registers *registers, struct nt_ibs_quirks quirks)
 {
     const uint64_t data3 = registers->data3;
-    const bool trusted = !erratum_1293 || !(data3 & (DATA3_JOINED_A_MISS | DATA3_PREFETCH));
+    const bool trusted = !quirks.erratum_1293 || !(data3 & (DATA3_JOINED_A_MISS | DATA3_PREFETCH));
     struct nt_data_source source = {NT_LEVEL_UNKNOWN, 0};
     if (data3 & DATA3_UNCACHED)
         source.level = NT_LEVEL_UNCACHED;
@@ -75,7 +84,7 @@ static struct nt_data_source source_of(const struct registers *registers, bool e
         source.level = NT_LEVEL_L2;
     else if (trusted && (data3 & DATA3_LOAD))
         source = source_of_miss(registers);
-    if (erratum_1293) /* All that have it also lack the line's state. */
+    if (quirks.lacks_line_state)
         source.flags &= (uint16_t)~NT_ACCESS_MODIFIED;
     if (source.level == NT_LEVEL_UNKNOWN && (data3 & DATA3_JOINED_A_MISS))
         source.level = NT_LEVEL_FILL_BUFFER;
@@ -85,7 +94,8 @@ static struct nt_data_source source_of(const struct registers *registers, bool e
     return source;
 }
 
-bool nt_ibs_decode(const void *raw, size_t size, bool erratum_1293, struct nt_hardware_sample *sample)
+bool nt_ibs_decode(const void *raw, size_t size, struct nt_ibs_quirks quirks,
+                   struct nt_hardware_sample *sample)
 {
     struct registers registers;
     if (size < sizeof registers)
@@ -98,7 +108,7 @@ bool nt_ibs_decode(const void *raw, size_t size, bool erratum_1293, struct nt_ha
     const uint64_t data3 = registers.data3;
     if (!(data3 & (DATA3_LOAD | DATA3_STORE)))
         return true;
-    sample->source = source_of(&registers, erratum_1293);
+    sample->source = source_of(&registers, quirks);
     sample->size = data3 >> 22 & 0xf;
     if (data3 & DATA3_LINEAR_VALID)
         sample->address = registers.linear_address;

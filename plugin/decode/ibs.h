@@ -7,22 +7,19 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/** Whether a CPU has erratum 1293, by which some operations report a wrong source. */
-static inline bool nt_ibs_has_erratum_1293(unsigned family, unsigned model)
-{
-    return family == 0x19 && model <= 0xf;
-}
+/** What a processor's registers cannot be trusted with. */
+struct nt_ibs_quirks {
+    bool erratum_1293;     /**< Some operations report a wrong source. */
+    bool lacks_line_state; /**< Zen 3: every line that is found in a cache reads as modified. */
+};
 
-/** Zen 3 does not give the state of a line that it finds in a cache, so every such line reads as modified. */
-static inline bool nt_ibs_lacks_line_state(unsigned family, unsigned model)
-{
-    return family == 0x19 && (model <= 0xf || (model >= 0x20 && model <= 0x5f));
-}
+struct nt_ibs_quirks nt_ibs_quirks_of(unsigned family, unsigned model);
 
 /**
  * Decodes the @p size bytes of PERF_SAMPLE_RAW, however aligned. False if they are too few. IBS picks any
  * operation: one that neither loads nor stores gives only its ip. Only a load that missed L1 has a latency.
  */
-bool nt_ibs_decode(const void *raw, size_t size, bool erratum_1293, struct nt_hardware_sample *sample);
+bool nt_ibs_decode(const void *raw, size_t size, struct nt_ibs_quirks quirks,
+                   struct nt_hardware_sample *sample);
 
 #endif

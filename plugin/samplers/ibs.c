@@ -30,8 +30,7 @@ struct ibs_plan {
     struct nt_sampler_plan plan;
     struct perf_event_attr attr;
     bool filters;
-    bool erratum_1293;
-    bool lacks_line_state;
+    struct nt_ibs_quirks quirks;
     enum reach reach;
     struct nt_cpu_rings cpus;
 };
@@ -76,8 +75,7 @@ static struct nt_sampler_plan *ibs_plan(const struct nt_settings *settings, stru
     const struct nt_processor processor = nt_processor_identify();
     *plan = (struct ibs_plan){.attr = attr,
                               .filters = filters,
-                              .erratum_1293 = nt_ibs_has_erratum_1293(processor.family, processor.model),
-                              .lacks_line_state = nt_ibs_lacks_line_state(processor.family, processor.model),
+                              .quirks = nt_ibs_quirks_of(processor.family, processor.model),
                               .cpus.attr = attr};
     return &plan->plan;
 }
@@ -146,9 +144,7 @@ static void take_sample(const struct ibs_stream *ibs, const struct perf_event_he
                         const struct nt_perf_sample *sample, const struct nt_sample_sink *sink)
 {
     struct nt_hardware_sample access = {0};
-    nt_ibs_decode(sample->raw, sample->raw_size, ibs->plan->erratum_1293, &access);
-    if (ibs->plan->lacks_line_state)
-        access.source.flags &= (uint16_t)~NT_ACCESS_MODIFIED;
+    nt_ibs_decode(sample->raw, sample->raw_size, ibs->plan->quirks, &access);
     /* A kernel that decodes the registers may know of newer processors than we do. */
     const struct nt_data_source decoded = nt_data_source_decode(sample->data_source);
     if (decoded.flags & (NT_ACCESS_LOAD | NT_ACCESS_STORE)) {

@@ -104,15 +104,16 @@ enum {
 };
 
 static struct nt_hardware_sample ibs(uint32_t capabilities, uint64_t data, uint64_t data2, uint64_t data3,
-                                     bool erratum)
+                                     bool milan)
 {
     const uint64_t registers[] = {0, 0x401000, data, data2, data3, 0x7f133c319ce0, 0x270485ce0};
     unsigned char raw[sizeof capabilities + sizeof registers];
     memcpy(raw, &capabilities, sizeof capabilities);
     memcpy(raw + sizeof capabilities, registers, sizeof registers);
+    const struct nt_ibs_quirks quirks = nt_ibs_quirks_of(0x19, milan ? 0x01 : 0x11);
     struct nt_hardware_sample sample;
-    CU_ASSERT_FALSE(nt_ibs_decode(raw, sizeof raw - 1, erratum, &sample));
-    NT_REQUIRE(nt_ibs_decode(raw, sizeof raw, erratum, &sample));
+    CU_ASSERT_FALSE(nt_ibs_decode(raw, sizeof raw - 1, quirks, &sample));
+    NT_REQUIRE(nt_ibs_decode(raw, sizeof raw, quirks, &sample));
     return sample;
 }
 
@@ -121,7 +122,7 @@ static void ibs_sources_of_both_generations(void)
     static const struct {
         uint32_t capabilities;
         uint32_t data2, data3;
-        bool erratum;
+        bool milan;
         enum nt_level level;
         unsigned flags;
     } cases[] = {
@@ -147,7 +148,7 @@ static void ibs_sources_of_both_generations(void)
         {ZEN2, 0x13, 0x260081, true, NT_LEVEL_UNKNOWN, LOAD},
     };
     for (size_t i = 0; i < NT_COUNT_OF(cases); i++)
-        expect(i, ibs(cases[i].capabilities, 0, cases[i].data2, cases[i].data3, cases[i].erratum).source,
+        expect(i, ibs(cases[i].capabilities, 0, cases[i].data2, cases[i].data3, cases[i].milan).source,
                cases[i].level, cases[i].flags);
 }
 
