@@ -57,8 +57,10 @@ struct nt_source_origin nt_origin_of_object(const struct nt_labels *labels, cons
     const struct nt_object *row = &catalog->objects.items[object->row];
     struct nt_source_origin origin = origin_at(catalog, object->spot, row->kind);
     /* A block without a variable is named after its place. */
-    if (!object->place || strcmp(object->name, object->place) != 0)
-        origin.traits[NT_TRAIT_NAME] = hash_of(without_program(catalog, object->name));
+    const char *name = object->member ? object->member : object->name;
+    if (!object->place || strcmp(name, object->place) != 0)
+        origin.traits[NT_TRAIT_NAME] = hash_of(without_program(catalog, name));
+    origin.traits[NT_TRAIT_OWNER] = object->member ? hash_of(object->name) : 0;
     if (row->kind == NT_OBJECT_HEAP)
         add_callers(&origin, catalog, object->spot);
     return origin;

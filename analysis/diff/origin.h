@@ -9,6 +9,7 @@ enum nt_trait {
     NT_TRAIT_FILE, /**< Without its directory. */
     NT_TRAIT_FUNCTION,
     NT_TRAIT_NAME,    /**< The variable or symbol. */
+    NT_TRAIT_OWNER,   /**< Its name further out, which it has only beside a twin. */
     NT_TRAIT_CALLERS, /**< The user's functions that led to an allocation. */
     NT_TRAIT_LINES,   /**< Its own, and those of the calls. */
     NT_TRAIT_BUILD,

@@ -11,6 +11,7 @@ enum {
     FILE_NAME = 1 << NT_TRAIT_FILE,
     FUNCTION = 1 << NT_TRAIT_FUNCTION,
     NAME = 1 << NT_TRAIT_NAME,
+    OWNER = 1 << NT_TRAIT_OWNER,
     CALLERS = 1 << NT_TRAIT_CALLERS,
     LINES = 1 << NT_TRAIT_LINES,
     BUILD = 1 << NT_TRAIT_BUILD,
@@ -22,10 +23,12 @@ static const struct round {
     unsigned compared;
     unsigned required; /**< Traits without which an entry takes no part. */
 } rounds[] = {
-    {KIND | FILE_NAME | FUNCTION | NAME | LINES | BUILD, BUILD}, /* The same binary. */
-    {KIND | FILE_NAME | FUNCTION | NAME | CALLERS, 0},           /* Lines have shifted. */
-    {KIND | FILE_NAME | FUNCTION | NAME, 0},                     /* It is called in another way. */
-    {KIND | FUNCTION | NAME | CALLERS, FUNCTION},                /* The file has another name. */
+    {KIND | FILE_NAME | FUNCTION | NAME | OWNER | LINES | BUILD, BUILD}, /* The same binary, */
+    {KIND | FILE_NAME | FUNCTION | NAME | LINES | BUILD, BUILD},         /* even if one run saw no twin. */
+    {KIND | FILE_NAME | FUNCTION | NAME | OWNER | CALLERS, OWNER},       /* Instances may change places. */
+    {KIND | FILE_NAME | FUNCTION | NAME | CALLERS, 0},                   /* Lines have shifted. */
+    {KIND | FILE_NAME | FUNCTION | NAME, 0},                             /* It is called in another way. */
+    {KIND | FUNCTION | NAME | CALLERS, FUNCTION},                        /* The file has another name. */
     {KIND | FUNCTION | NAME, FUNCTION},
     {KIND | FILE_NAME | FUNCTION | LINES, LINES}, /* Only one build tells the variable. */
     {KIND | FILE_NAME | NAME, NAME},              /* The variable has moved to another function, */

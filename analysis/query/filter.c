@@ -86,6 +86,7 @@ static bool matches_line(struct nt_labels *labels, const char *pattern, uint32_t
 bool nt_object_matches(const struct nt_labels *labels, const char *pattern, const struct nt_label *label)
 {
     return matches_label(labels, pattern, label) || nt_match_function(pattern, label->name) ||
+           (label->member && nt_match_name(pattern, label->member)) ||
            (pattern[0] == '@' && nt_number_list_has(pattern + 1, label->row));
 }
 

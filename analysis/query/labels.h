@@ -14,6 +14,7 @@ struct nt_label {
     struct nt_spot spot; /**< The code; a region's construct; an object's site. */
     uint32_t row;        /**< The first frame, region or object that got this label. */
     const char *via;     /**< See twins.h. */
+    const char *member;  /**< An object's name at its site, if twins.h has replaced it by its owner's. */
 };
 
 struct nt_labels {

@@ -75,12 +75,29 @@ static double summed_lifetime(const struct nt_object_use *use, const struct nt_p
     return (double)use->lifetime + (double)live * (double)rest;
 }
 
+/** What one process has of a label. That may be several objects, as from the threads of a team. */
+struct holding {
+    uint64_t peak_bytes;
+    uint64_t from, until;
+};
+
+/** The peaks of objects that lived at the same time are taken to have met. */
+static void add_peak(struct nt_object_facts *facts, struct holding *held, const struct nt_object_use *use)
+{
+    const uint64_t until = use->last_released ? use->last_released : UINT64_MAX;
+    const bool first = held->until == 0, together = use->first_allocated < held->until && held->from < until;
+    const uint64_t peak =
+        together ? held->peak_bytes + use->peak_bytes : NT_MAX(held->peak_bytes, use->peak_bytes);
+    facts->processes += first;
+    facts->peak_bytes = NT_MAX(facts->peak_bytes, peak);
+    facts->summed_bytes += peak - held->peak_bytes;
+    *held = (struct holding){peak, first ? use->first_allocated : NT_MIN(held->from, use->first_allocated),
+                             NT_MAX(held->until, until)};
+}
+
 static void add_use(struct nt_object_facts *facts, const struct nt_object_use *use,
                     const struct nt_process *process)
 {
-    facts->processes++;
-    facts->peak_bytes = NT_MAX(facts->peak_bytes, use->peak_bytes);
-    facts->summed_bytes += use->peak_bytes;
     facts->total_bytes += use->total_bytes;
     facts->allocations += use->allocations;
     facts->lifetime += summed_lifetime(use, process);
@@ -128,11 +145,20 @@ static void judge_placement(struct nt_object_facts *facts, const struct nt_label
 void nt_object_table_add_uses(struct nt_object_table *table, struct nt_labels *labels, const bool *processes)
 {
     const struct nt_catalog *catalog = labels->catalog;
+    struct holding *holdings = nt_alloc(catalog->object_uses.count, sizeof *holdings);
+    struct nt_map positions = {0};
     NT_VEC_EACH (use, &catalog->object_uses) {
         const uint32_t label = nt_label_object(labels, use->object);
-        if (nt_label(labels, label)->row && (!processes || processes[use->process]))
-            add_use(facts_of(table, label), use, &catalog->processes.items[use->process]);
+        if (!nt_label(labels, label)->row || (processes && !processes[use->process]))
+            continue;
+        uint64_t *position = nt_map_insert(&positions, (uint64_t)label << 32 | use->process);
+        if (!*position)
+            *position = positions.count;
+        add_peak(facts_of(table, label), &holdings[*position - 1], use);
+        add_use(facts_of(table, label), use, &catalog->processes.items[use->process]);
     }
+    nt_free(holdings);
+    nt_map_free(&positions);
     NT_VEC_EACH (facts, &table->facts)
         facts->lifetime = facts->allocations ? facts->lifetime / (double)facts->allocations : 0;
 }

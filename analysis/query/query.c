@@ -24,6 +24,7 @@ static struct nt_result *create_result(const struct nt_dataset *dataset, const s
         nt_label_object(&result->labels, object);
     for (size_t i = 0; i < query->grouping_count; i++)
         nt_table_init(NT_VEC_PUSH(&result->tables), &query->groupings[i]);
+    nt_twins_tell_apart(&result->labels);
     return result;
 }
 
@@ -37,7 +38,6 @@ struct nt_result *nt_result_begin(const struct nt_dataset *dataset, const struct
 void nt_result_end(struct nt_result *result)
 {
     nt_object_table_finish(&result->objects, &result->labels);
-    nt_twins_tell_apart(&result->labels);
 }
 
 static void fill_result(struct nt_result *result, const struct nt_selection *selection)

@@ -39,7 +39,61 @@ static struct nt_label *label_of(struct nt_labels *labels, uint32_t row)
     return label->row == row ? label : NULL;
 }
 
-void nt_twins_tell_apart(struct nt_labels *labels)
+/** What the object is called after @p levels changes of name from its site outwards, or after the last. */
+static const char *name_at(const struct nt_catalog *catalog, const struct path *path, size_t levels)
+{
+    nt_string name = 0;
+    for (size_t depth = 0; depth < path->depth; depth++) {
+        const nt_string variable = nt_spot_place(catalog, path->spots[depth])->variable;
+        if (!variable || (name && variable != name && levels-- == 0))
+            break;
+        name = variable;
+    }
+    return nt_catalog_text(catalog, name);
+}
+
+/** NULL unless the object goes by its site's variable, and that site is not in a wrapper. */
+static struct nt_label *owned_label(struct nt_labels *labels, uint32_t row, struct path *path)
+{
+    struct nt_label *label = labels->catalog->objects.items[row].name ? NULL : label_of(labels, row);
+    if (label)
+        *path = path_of(labels->catalog, label);
+    const bool named = label && *name_at(labels->catalog, path, 0);
+    return named && !nt_spot_place(labels->catalog, label->spot)->wrapper ? label : NULL;
+}
+
+/** Twins get the names of the nearest level at which most of them differ. */
+static void name_by_owners(struct nt_labels *labels)
+{
+    const struct nt_catalog *catalog = labels->catalog;
+    struct nt_map seen = {0}, names_by_level = {0};
+    struct path path;
+    for (uint32_t row = 0; row < catalog->objects.count; row++) {
+        const bool owned = owned_label(labels, row, &path);
+        for (size_t level = 0; owned && level < DEEPEST_PATH; level++) {
+            const uint64_t key = nt_hash_add(path.hashes[0], level);
+            uint64_t *count =
+                nt_map_insert(&seen, nt_hash_add(key, (uintptr_t)name_at(catalog, &path, level)));
+            *nt_map_insert(&names_by_level, key) += (*count)++ == 0;
+        }
+    }
+    for (uint32_t row = 0; row < catalog->objects.count; row++) {
+        struct nt_label *label = owned_label(labels, row, &path);
+        uint64_t most = 1;
+        for (size_t level = 1; label && level < DEEPEST_PATH; level++) {
+            const uint64_t names = *nt_map_find(&names_by_level, nt_hash_add(path.hashes[0], level));
+            if (names > most) {
+                most = names;
+                label->member = name_at(catalog, &path, 0);
+                label->name = name_at(catalog, &path, level);
+            }
+        }
+    }
+    nt_map_free(&seen);
+    nt_map_free(&names_by_level);
+}
+
+static void find_vias(struct nt_labels *labels)
 {
     const struct nt_catalog *catalog = labels->catalog;
     struct nt_map objects_by_path = {0};
@@ -58,4 +112,10 @@ void nt_twins_tell_apart(struct nt_labels *labels)
                 label->via = nt_label(labels, nt_label_line_at(labels, path.spots[depth]))->place;
     }
     nt_map_free(&objects_by_path);
+}
+
+void nt_twins_tell_apart(struct nt_labels *labels)
+{
+    find_vias(labels);
+    name_by_owners(labels);
 }

@@ -4,7 +4,10 @@
 
 #include "query/labels.h"
 
-/** Sets `via` in the label of each: the first line further out in its stack that not all of them share. */
+/**
+ * Sets `via` in the label of each: the first line further out in its stack that not all of them share. Where
+ * their callers know them by different names, as `A.v` and `B.v`, those become their names.
+ */
 void nt_twins_tell_apart(struct nt_labels *labels);
 
 #endif

@@ -7,6 +7,7 @@
 #include "symbols/debug_types.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/macros.h"
 #include "symbols/patterns.h"
 
 #include <string.h>
@@ -71,7 +72,7 @@ static struct nt_scope *scope_of(const struct nt_allocation_site *site)
     return &site->scopes->items[site->depth];
 }
 
-static struct nt_call_site in_source(const struct nt_allocation_site *site)
+struct nt_call_site nt_site_in_source(const struct nt_allocation_site *site)
 {
     struct nt_scope *scope = scope_of(site);
     struct nt_call_site call = {.position = scope->position,
@@ -90,24 +91,10 @@ static struct nt_call_site in_source(const struct nt_allocation_site *site)
     return call;
 }
 
-static bool is_constructor(const char *symbol)
-{
-    char *name = nt_demangle(symbol, false), *last = strrchr(name, ':');
-    bool constructor = false;
-    if (last && last > name + 1) {
-        last[-1] = '\0';
-        name[strcspn(name, "<")] = '\0';
-        const char *class_name = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
-        constructor = strcmp(class_name, last + 1) == 0;
-    }
-    nt_free(name);
-    return constructor;
-}
-
 int nt_site_outlet_by_code(const struct nt_allocation_site *site)
 {
     const struct nt_scope *whole = &site->scopes->items[site->scopes->count - 1];
-    if (whole->name && is_constructor(whole->name))
+    if (whole->name && nt_is_constructor(whole->name))
         return NT_OUTLET_NONE;
     nt_effects effects = {0};
     follow(site, LARGEST_WRAPPER, (struct nt_flow_question){0}, &effects);
@@ -130,7 +117,7 @@ static int outlet_of_inlined_code(const struct nt_allocation_site *site)
 
 bool nt_site_is_wrapper(const struct nt_allocation_site *site, struct nt_inner_call *as_callee)
 {
-    const struct nt_call_site call = in_source(site);
+    const struct nt_call_site call = nt_site_in_source(site);
     enum nt_wrapper_verdict verdict = NT_WRAPPER_UNKNOWN;
     int written = NT_OUTLET_NONE;
     if (call.source)
@@ -139,6 +126,8 @@ bool nt_site_is_wrapper(const struct nt_allocation_site *site, struct nt_inner_c
     const bool inlined = site->depth + 1 < site->scopes->count;
     /* Machine code shows neither where inlined code ends, nor the way of a block through a container. */
     const bool source_decides = inlined || site->inner.kind != NT_CALLEE_ALLOCATOR || scope_of(site)->fortran;
+    if (verdict == NT_WRAPPER_CERTAIN)
+        return true;
     if (verdict == NT_WRAPPER_NO || (verdict == NT_WRAPPER_YES && source_decides))
         return verdict == NT_WRAPPER_YES;
     if (site->inner.kind != NT_CALLEE_ALLOCATOR)
@@ -194,9 +183,20 @@ static int ordinal_in_statement(const struct nt_allocation_site *site,
     return ordinal;
 }
 
+static struct nt_phrase variable_of_macro(const struct nt_allocation_site *site,
+                                          const struct nt_call_site *call)
+{
+    const struct nt_token *name = call->callee == NT_CALLEE_ALLOCATOR ? nt_c_called_name(call) : NULL;
+    if (!name)
+        return (struct nt_phrase){0};
+    const struct nt_macro_use use = {name->text, scope_of(site), call->outlet >= 0};
+    const int receiver = nt_macro_receiver(&site->cache->sources, site->binary, &use);
+    return receiver < 0 ? (struct nt_phrase){0} : nt_c_argument(call, (size_t)receiver);
+}
+
 static char *variable_by_source(const struct nt_allocation_site *site)
 {
-    const struct nt_call_site call = in_source(site);
+    const struct nt_call_site call = nt_site_in_source(site);
     struct nt_phrase variable = {0};
     if (call.source && call.source->fortran) {
         struct nt_fortran_allocation allocation = {0};
@@ -207,6 +207,7 @@ static char *variable_by_source(const struct nt_allocation_site *site)
         NT_VEC_FREE(&allocation.variables);
     } else if (call.source) {
         variable = nt_c_variable(&call);
+        variable = variable.first ? variable : variable_of_macro(site, &call);
     }
     return variable.first ? nt_tokens_join(variable.first, variable.end) : NULL;
 }

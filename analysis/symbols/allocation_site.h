@@ -36,6 +36,9 @@ struct nt_allocation_site {
     int call_outlet;            /**< and the outlet, in registers, of what the instruction calls. */
 };
 
+/** The site's call; its `source` is NULL if that is not at hand. */
+struct nt_call_site nt_site_in_source(const struct nt_allocation_site *site);
+
 /** Whether the function is a wrapper. If so, @p as_callee describes it. */
 bool nt_site_is_wrapper(const struct nt_allocation_site *site, struct nt_inner_call *as_callee);
 

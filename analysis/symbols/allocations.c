@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "symbols/allocation_site.h"
 #include "symbols/callees.h"
+#include "symbols/owners.h"
 #include "symbols/patterns.h"
+#include "symbols/system_code.h"
 
 #include <string.h>
 
@@ -128,12 +130,46 @@ static void walk_stack(struct walker *walker, uint32_t innermost)
     }
 }
 
+static bool holds_site(const struct nt_catalog *catalog, const struct nt_frame *frame)
+{
+    for (uint32_t row = frame->place; row; row = catalog->places.items[row].inlined_into)
+        if (!catalog->places.items[row].system && !catalog->places.items[row].wrapper)
+            return true;
+    return false;
+}
+
+/* Beyond the body of an OpenMP construct, a stack only tells which thread ran it. Cut there, what a team
+ * allocates at one line is one object, rather than one for its first thread and one for the others. */
+static uint32_t stack_within_team(struct nt_namer *namer, uint32_t innermost)
+{
+    const struct nt_catalog *catalog = namer->catalog;
+    NT_VEC(struct nt_frame) stack = {0};
+    size_t kept = 0;
+    bool in_team = false;
+    for (uint32_t row = innermost; row && !in_team; row = catalog->frames.items[row].caller) {
+        const struct nt_frame *frame = &catalog->frames.items[row];
+        const char *path = nt_catalog_text(catalog, catalog->modules.items[frame->module].path);
+        const char *function = nt_catalog_text(catalog, catalog->places.items[frame->place].function);
+        *NT_VEC_PUSH(&stack) = *frame;
+        if (holds_site(catalog, frame))
+            kept = stack.count;
+        else
+            in_team = kept && nt_runtime_of_code(path, function) == NT_RUNTIME_OPENMP;
+    }
+    const uint32_t cut = in_team ? nt_namer_add_stack(namer, stack.items, kept, 0) : innermost;
+    NT_VEC_FREE(&stack);
+    return cut;
+}
+
 void nt_name_allocations(struct nt_namer *namer)
 {
     struct walker walker = {.namer = namer};
     NT_VEC_EACH (object, &namer->catalog->objects)
         if (object->kind == NT_OBJECT_HEAP)
             walk_stack(&walker, object->frame);
+    NT_VEC_EACH (object, &namer->catalog->objects)
+        if (object->kind == NT_OBJECT_HEAP)
+            object->frame = nt_name_owners(namer, &walker.cache, stack_within_team(namer, object->frame));
     nt_site_cache_free(&walker.cache);
     NT_VEC_FREE(&walker.scopes);
     nt_interner_free(&walker.questions);

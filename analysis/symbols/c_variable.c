@@ -217,3 +217,33 @@ struct nt_phrase nt_c_variable(const struct nt_call_site *site)
     const struct nt_phrase within = allocator ? variable_at(site, allocator) : nothing;
     return within.first ? within : variable_at(site, anchor);
 }
+
+/* Without a column, only a call that begins its line counts. */
+static const struct nt_token *arguments_at(const struct nt_call_site *site)
+{
+    const struct nt_token *anchor =
+        nt_source_at(site->source, site->position.line, site->position.column) + !site->position.column;
+    const struct nt_token *open = anchor->line == site->position.line ? arguments_of(anchor) : NULL;
+    if (!open || site->position.column)
+        return open;
+    const struct nt_token *after = nt_token_skip(open);
+    return nt_token_is(after, ";") && after[1].line > site->position.line ? open : NULL;
+}
+
+const struct nt_token *nt_c_called_name(const struct nt_call_site *site)
+{
+    const struct nt_token *open = arguments_at(site);
+    return open ? name_before(open) : NULL;
+}
+
+struct nt_phrase nt_c_argument(const struct nt_call_site *site, size_t index)
+{
+    const struct nt_token *open = arguments_at(site);
+    return open ? variable_in_argument(open, index) : nothing;
+}
+
+struct nt_phrase nt_c_receiver(const struct nt_call_site *site)
+{
+    const struct nt_token *name = nt_c_called_name(site);
+    return name && nt_token_is(name - 1, ". ->") ? variable_before(name - 1) : nothing;
+}

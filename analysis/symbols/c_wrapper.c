@@ -141,6 +141,15 @@ static bool is_declared(const struct function *function, const char *name)
     return false;
 }
 
+static bool is_allocated(const struct function *function, const struct nt_token *variable)
+{
+    for (const struct nt_token *token = function->body + 1; token < function->end; token++)
+        if (token->text == variable->text && nt_token_is(token + 1, "=") &&
+            allocates(expression_from(function, token + 2)))
+            return true;
+    return false;
+}
+
 static void collect_aliases(struct function *function)
 {
     for (size_t known = 0; known < function->alias_count;) {
@@ -153,9 +162,14 @@ static void collect_aliases(struct function *function)
             if (!destination.field && mentions_block(function, value))
                 add_alias(function, destination.variable);
             /* "rows[i] = &data[n]" makes them one array, whichever of the two was asked about. */
-            if (destination.element && !destination.field && destination.variable &&
-                is_alias(function, destination.variable) && nt_token_is(value.first, "&"))
+            if (!destination.element || destination.field || !destination.variable ||
+                !is_alias(function, destination.variable))
+                continue;
+            if (nt_token_is(value.first, "&"))
                 add_alias(function, value.first + 1);
+            else if (nt_token_is_word(value.first) && nt_token_is(value.first + 1, "+") &&
+                     is_allocated(function, value.first))
+                add_alias(function, value.first);
         }
     }
 }
@@ -269,6 +283,21 @@ static bool sets_up_others(const struct function *function, const struct nt_toke
     return false;
 }
 
+/* Whether it reads "void *name(size_t ...", and so knows nothing of what its block will hold. */
+static bool is_like_malloc(const struct function *function)
+{
+    const struct nt_token *name = function->parameters - 1;
+    while (nt_token_is(name - 1, "::") && *name[-2].text)
+        name -= 2;
+    if (!*name->text || !nt_token_is(name - 1, "*") || !nt_token_is(name - 2, "void"))
+        return false;
+    for (const struct nt_token *token = name; token < function->body; token++)
+        if (nt_token_is(token, "size_t") ||
+            (token < function->parameters && nt_suggests_allocation(token->text)))
+            return true;
+    return false;
+}
+
 enum nt_wrapper_verdict nt_c_wrapper(const struct nt_call_site *site, int *outlet)
 {
     struct function function = {0};
@@ -292,6 +321,32 @@ enum nt_wrapper_verdict nt_c_wrapper(const struct nt_call_site *site, int *outle
     bool has_header = false;
     *outlet = find_outlet(&function, &has_header);
     const enum nt_wrapper_verdict verdict = judge_body(&function, has_header);
+    if (verdict != NT_WRAPPER_NO && *outlet == NT_OUTLET_RESULT && is_like_malloc(&function) &&
+        nt_c_returns(site, variable.first->text))
+        return NT_WRAPPER_CERTAIN;
     const bool alone = *outlet != NT_OUTLET_NONE && !sets_up_others(&function, variable.first);
     return alone ? verdict : NT_MAX(verdict, NT_WRAPPER_UNLIKELY);
+}
+
+bool nt_c_returns(const struct nt_call_site *site, const char *variable)
+{
+    struct function function = {0};
+    if (!site->function_line || !find_function(site, &function))
+        return false;
+    if (!variable) {
+        const struct nt_token *name = nt_c_called_name(site);
+        return name && nt_token_is(name - 1, "return new") && is_returned(site, &function);
+    }
+    for (const struct nt_token *token = function.body + 1; token < function.end; token++) {
+        if (!nt_token_is(token, "return"))
+            continue;
+        const struct nt_token *value = token + 1, *end = expression_from(&function, value).end;
+        while (value < end && nt_token_is(value, "( std :: move")) /* Brackets, or a cast. */
+            value = value->match > 0 && nt_token_skip(value) < end ? nt_token_skip(value) : value + 1;
+        while (end > value && nt_token_is(end - 1, ")"))
+            end--;
+        if (value + 1 == end && strcmp(value->text, variable) == 0)
+            return true;
+    }
+    return false;
 }

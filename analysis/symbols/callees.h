@@ -11,6 +11,7 @@
 enum {
     NT_OUTLET_RESULT = -1,
     NT_OUTLET_NONE = -2,
+    NT_OUTLET_THIS = -3, /**< As a member of its object, which no wrapper does. */
 };
 
 /** The outlet of a library's allocator; NT_OUTLET_NONE for any other name. */

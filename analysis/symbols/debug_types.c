@@ -3,9 +3,11 @@
 #include "symbols/callees.h"
 
 #include <dwarf.h>
+#include <string.h>
 
 enum {
     DEEPEST_BLOCK = 32,
+    DEEPEST_BASE = 8,
 };
 
 /* Moves @p die to its type, without typedefs and qualifiers, and gives that type's tag; 0 for void. */
@@ -36,6 +38,53 @@ int nt_debug_signature_outlet(Dwarf_Die *function)
         index++;
     }
     return follow_type(&origin) == DW_TAG_pointer_type ? NT_OUTLET_RESULT : NT_OUTLET_NONE;
+}
+
+static bool has_name(Dwarf_Die *die, const char *name)
+{
+    const char *own = dwarf_diename(die);
+    return own && strcmp(own, name) == 0;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_BASE
+static bool has_member(Dwarf_Die *class, const char *name, unsigned depth)
+{
+    Dwarf_Die die;
+    for (int result = dwarf_child(class, &die); result == 0; result = dwarf_siblingof(&die, &die)) {
+        Dwarf_Die base = die;
+        if (dwarf_tag(&die) == DW_TAG_member && has_name(&die, name))
+            return !dwarf_hasattr(&die, DW_AT_declaration); /* Else it is static. */
+        if (dwarf_tag(&die) == DW_TAG_inheritance && depth < DEEPEST_BASE && follow_type(&base) &&
+            has_member(&base, name, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+int nt_debug_variable_outlet(Dwarf_Die *function, const char *name, bool in_field)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin = *function, parameter;
+    dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &origin);
+    int index = 0, outlet = NT_OUTLET_NONE;
+    for (int result = dwarf_child(&origin, &parameter); result == 0;
+         result = dwarf_siblingof(&parameter, &parameter)) {
+        if (dwarf_tag(&parameter) != DW_TAG_formal_parameter)
+            continue;
+        Dwarf_Die type = parameter;
+        const int outer = follow_type(&type);
+        const int inner = outer == DW_TAG_pointer_type ? follow_type(&type) : 0;
+        if (has_name(&parameter, "this") && inner && has_member(&type, name, 0))
+            outlet = NT_OUTLET_THIS;
+        if (dwarf_hasattr_integrate(&parameter, DW_AT_artificial))
+            continue;
+        if (has_name(&parameter, name))
+            return outer == DW_TAG_reference_type || inner == DW_TAG_pointer_type || (inner && in_field)
+                       ? index
+                       : NT_OUTLET_NONE;
+        index++;
+    }
+    return outlet;
 }
 
 static const Dwarf_Op *location_at(Dwarf_Die *die, unsigned name, uint64_t address)

@@ -23,4 +23,10 @@ struct nt_block_home {
 /** The name of the one pointer or array variable of @p scope that lies there, or NULL. */
 const char *nt_debug_local_at(Dwarf_Die *scope, Dwarf_Die *function, const struct nt_block_home *home);
 
+/**
+ * How the caller of @p function reaches what that puts into its variable @p name, or with @p in_field into a
+ * field of it: as an argument, as NT_OUTLET_THIS, or not at all.
+ */
+int nt_debug_variable_outlet(Dwarf_Die *function, const char *name, bool in_field);
+
 #endif

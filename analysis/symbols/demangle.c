@@ -148,3 +148,17 @@ bool nt_is_fortran_main(const char *symbol)
     return (nt_text_starts_with(symbol, "MAIN__") && length == strlen("MAIN__")) ||
            (nt_text_starts_with(symbol, "_QQmain") && length == strlen("_QQmain"));
 }
+
+bool nt_is_constructor(const char *symbol)
+{
+    char *name = nt_demangle(symbol, false), *last = strrchr(name, ':');
+    bool constructor = false;
+    if (last && last > name + 1) {
+        last[-1] = '\0';
+        name[strcspn(name, "<")] = '\0';
+        const char *class_name = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+        constructor = strcmp(class_name, last + 1) == 0;
+    }
+    nt_free(name);
+    return constructor;
+}

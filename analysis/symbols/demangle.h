@@ -16,4 +16,6 @@ bool nt_is_anonymous_outlined(const char *symbol);
 /** Whether @p symbol is a Fortran main program, or a part of it. */
 bool nt_is_fortran_main(const char *symbol);
 
+bool nt_is_constructor(const char *symbol);
+
 #endif

@@ -2,6 +2,8 @@
 #include "symbols/callees.h"
 #include "symbols/source_verdict.h"
 
+#include <string.h>
+
 static const struct nt_token *end_of_statement(const struct nt_token *token)
 {
     while (*token->text && !nt_token_is(token, ";"))
@@ -63,17 +65,30 @@ static void add_declared(const struct nt_token *token, struct nt_fortran_allocat
         *NT_VEC_PUSH(&allocation->variables) = (struct nt_phrase){token + 1, token + 2};
 }
 
+/* The variable that is argument @p index of a CALL. In "call a%init(n)", the first is "a". */
+static struct nt_phrase argument_of(const struct nt_token *call, size_t index)
+{
+    const struct nt_token *close = end_of_variable(call + 1) - 1;
+    const struct nt_token *name = close + NT_MIN(close->match, 0) - (close->match < 0);
+    const bool bound = nt_token_is(name - 1, "%");
+    struct nt_phrase variable = {0};
+    if (bound && index == 0)
+        return (struct nt_phrase){call + 1, name - 1};
+    if (close->match < 0)
+        variable.first = nt_token_item(name + 1, index - bound, &variable.end);
+    return variable.first && end_of_variable(variable.first) == variable.end ? variable
+                                                                             : (struct nt_phrase){0};
+}
+
 static void add_statement(const struct nt_call_site *site, const struct nt_token *action,
                           struct nt_fortran_allocation *allocation)
 {
     const struct nt_token *after = end_of_variable(action);
-    struct nt_phrase variable = {0};
     if (nt_token_is(action, "allocate") && action[1].match > 0 && nt_token_is(after, ";")) {
         add_allocated(action + 1, allocation);
     } else if (nt_token_is(action, "call") && site->outlet >= 0 && site->callee == NT_CALLEE_ALLOCATOR) {
-        if (nt_token_is_word(action + 1) && action[2].match > 0)
-            variable.first = nt_token_item(action + 2, (size_t)site->outlet, &variable.end);
-        if (variable.first && end_of_variable(variable.first) == variable.end)
+        const struct nt_phrase variable = argument_of(action, (size_t)site->outlet);
+        if (variable.first)
             *NT_VEC_PUSH(&allocation->variables) = variable;
     } else if (site->callee == NT_CALLEE_ALLOCATOR && (nt_token_is(after, "=>") || reallocates(after))) {
         *NT_VEC_PUSH(&allocation->variables) = (struct nt_phrase){action, after};
@@ -97,6 +112,22 @@ void nt_fortran_variables(const struct nt_call_site *site, struct nt_fortran_all
     allocation->last_line = token[-1].line;
 }
 
+struct nt_phrase nt_fortran_owner(const struct nt_call_site *site)
+{
+    const struct nt_token *token = nt_source_at(site->source, site->position.line, UINT32_MAX);
+    while (token->column)
+        token--;
+    const struct nt_token *action = *token->text ? action_of(token + 1) : token,
+                          *after = end_of_variable(action);
+    if (!*action->text || end_of_statement(action)->column) /* Several statements share the line. */
+        return (struct nt_phrase){0};
+    if (site->outlet >= 0 && nt_token_is(action, "call"))
+        return argument_of(action, (size_t)site->outlet);
+    const bool assigned = site->outlet == NT_OUTLET_RESULT && after > action && nt_token_is(after, "= =>") &&
+                          nt_token_is(end_of_variable(after + 1), ";");
+    return assigned ? (struct nt_phrase){action, after} : (struct nt_phrase){0};
+}
+
 /* The name in the SUBROUTINE or FUNCTION statement that ends on @p line, or NULL. */
 static const struct nt_token *procedure_at(const struct nt_source *source, uint32_t line)
 {
@@ -113,12 +144,18 @@ static int outlet_for(const struct nt_token *procedure, const char *variable)
 {
     const struct nt_token *first, *end, *result = procedure;
     for (int index = 0; (first = nt_token_item(procedure + 1, (size_t)index, &end)); index++)
-        if (first->text == variable)
+        if (strcmp(first->text, variable) == 0)
             return index;
     for (const struct nt_token *token = procedure; *token->text && !nt_token_is(token, ";"); token++)
         if (nt_token_is(token, "result") && token[1].match > 0)
             result = token + 2;
-    return result->text == variable ? NT_OUTLET_RESULT : NT_OUTLET_NONE;
+    return strcmp(result->text, variable) == 0 ? NT_OUTLET_RESULT : NT_OUTLET_NONE;
+}
+
+int nt_fortran_outlet(const struct nt_call_site *site, const char *variable)
+{
+    const struct nt_token *procedure = procedure_at(site->source, site->function_line);
+    return procedure ? outlet_for(procedure, variable) : NT_OUTLET_NONE;
 }
 
 static bool ends_procedure(const struct nt_token *action)

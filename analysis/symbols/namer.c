@@ -155,3 +155,15 @@ uint32_t nt_namer_add_scopes(struct nt_namer *namer, const struct nt_binary *bin
     }
     return row;
 }
+
+uint32_t nt_namer_add_stack(struct nt_namer *namer, const struct nt_frame *frames, size_t count,
+                            uint32_t caller)
+{
+    while (count--) {
+        struct nt_frame frame = frames[count];
+        frame.caller = caller;
+        caller = (uint32_t)namer->catalog->frames.count;
+        *NT_VEC_PUSH(&namer->catalog->frames) = frame;
+    }
+    return caller;
+}

@@ -34,4 +34,8 @@ uint32_t nt_namer_add_place(struct nt_namer *namer, const struct nt_place *place
 /** Adds the chain of places for @p scopes, and gives the innermost. */
 uint32_t nt_namer_add_scopes(struct nt_namer *namer, const struct nt_binary *binary, const nt_scopes *scopes);
 
+/** Adds new rows for @p frames, of which the first is the innermost and the last is called by @p caller. */
+uint32_t nt_namer_add_stack(struct nt_namer *namer, const struct nt_frame *frames, size_t count,
+                            uint32_t caller);
+
 #endif

@@ -88,20 +88,43 @@ static size_t directive_length(const char *at)
     return length;
 }
 
+/* Takes a token, or skips a blank or a comment. */
+static void step_c(struct scanner *scanner)
+{
+    const char *at = scanner->at;
+    if (isspace((unsigned char)*at) || *at == '\\') {
+        advance(scanner, 1);
+    } else if (at[0] == '/' && at[1] == '/') {
+        advance(scanner, directive_length(at));
+    } else if (at[0] == '/' && at[1] == '*') {
+        const char *end = strstr(at + 2, "*/");
+        advance(scanner, end ? (size_t)(end + 2 - at) : strlen(at));
+    } else {
+        take_token(scanner);
+    }
+}
+
+static void scan_directive(struct scanner *scanner)
+{
+    struct scanner own = {scanner->source->directives, scanner->at, scanner->line_start, scanner->line, {0}};
+    const char *end = own.at + directive_length(own.at);
+    while (own.at < end)
+        step_c(&own);
+    advance(scanner, (size_t)(own.at - scanner->at));
+    NT_VEC_FREE(&own.open_brackets);
+}
+
 static void scan_c(struct scanner *scanner)
 {
-    for (const char *at; *(at = scanner->at);) {
-        if (isspace((unsigned char)*at)) {
-            advance(scanner, 1);
-        } else if (*at == '#' || (at[0] == '/' && at[1] == '/')) {
-            advance(scanner, directive_length(at));
-        } else if (at[0] == '/' && at[1] == '*') {
-            const char *end = strstr(at + 2, "*/");
-            advance(scanner, end ? (size_t)(end + 2 - at) : strlen(at));
-        } else {
-            take_token(scanner);
-        }
+    struct nt_source *directives = scanner->source->directives = nt_alloc(1, sizeof *directives);
+    NT_VEC_PUSH(&directives->tokens)->text = "";
+    while (*scanner->at) {
+        if (*scanner->at == '#')
+            scan_directive(scanner);
+        else
+            step_c(scanner);
     }
+    *NT_VEC_PUSH(&directives->tokens) = (struct nt_token){.text = "", .line = UINT32_MAX};
 }
 
 static void end_statement(struct scanner *scanner)
@@ -175,16 +198,28 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec > b.tv_sec || (a.tv_sec == b.tv_sec && b.tv_nsec && a.tv_nsec > b.tv_nsec);
 }
 
+static const struct nt_source *source_of(struct nt_sources *sources, const char *path)
+{
+    bool added;
+    const uint32_t id = nt_interner_add(&sources->paths, path, strlen(path), &added);
+    if (added)
+        *NT_VEC_PUSH(&sources->files) = read_source(path);
+    return sources->files.items[id - 1];
+}
+
+const struct nt_source *nt_sources_try(struct nt_sources *sources, const struct nt_binary *binary,
+                                       const char *path)
+{
+    const struct nt_source *source = source_of(sources, path);
+    return source && !is_later(source->modified, binary->modified) ? source : NULL;
+}
+
 const struct nt_source *nt_sources_get(struct nt_sources *sources, const struct nt_binary *binary,
                                        const char *path)
 {
     if (!path)
         return NULL;
-    bool added;
-    const uint32_t id = nt_interner_add(&sources->paths, path, strlen(path), &added);
-    if (added)
-        *NT_VEC_PUSH(&sources->files) = read_source(path);
-    const struct nt_source *source = sources->files.items[id - 1];
+    const struct nt_source *source = source_of(sources, path);
     if (source && !is_later(source->modified, binary->modified))
         return source;
     if (!sources->noted)
@@ -194,15 +229,21 @@ const struct nt_source *nt_sources_get(struct nt_sources *sources, const struct 
     return NULL;
 }
 
+static void free_source(struct nt_source *source)
+{
+    if (!source)
+        return;
+    NT_VEC_FREE(&source->tokens);
+    nt_interner_free(&source->words);
+    nt_free(source);
+}
+
 void nt_sources_free(struct nt_sources *sources)
 {
     for (size_t i = 0; i < sources->files.count; i++) {
         struct nt_source *source = sources->files.items[i];
-        if (!source)
-            continue;
-        NT_VEC_FREE(&source->tokens);
-        nt_interner_free(&source->words);
-        nt_free(source);
+        free_source(source ? source->directives : NULL);
+        free_source(source);
     }
     NT_VEC_FREE(&sources->files);
     nt_interner_free(&sources->paths);

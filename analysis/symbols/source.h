@@ -1,4 +1,4 @@
-/** Source files as tokens, without comments and preprocessor lines. */
+/** Source files as tokens, without comments, and with the preprocessor lines set apart. */
 #ifndef NT_SYMBOLS_SOURCE_H
 #define NT_SYMBOLS_SOURCE_H
 
@@ -14,6 +14,7 @@ struct nt_token {
 /** An empty token stands at either end, so every other has two neighbours. */
 struct nt_source {
     NT_VEC(struct nt_token) tokens;
+    struct nt_source *directives; /**< Of C and C++: the preprocessor lines, each from its "#" on. */
     struct nt_interner words;
     struct timespec modified;
     bool fortran;
@@ -28,6 +29,9 @@ struct nt_sources {
 
 /** NULL, with one note for all such files, unless @p path is readable and older than @p binary. */
 const struct nt_source *nt_sources_get(struct nt_sources *sources, const struct nt_binary *binary,
+                                       const char *path);
+/** The same without a note, for a path that is only a guess. */
+const struct nt_source *nt_sources_try(struct nt_sources *sources, const struct nt_binary *binary,
                                        const char *path);
 void nt_sources_free(struct nt_sources *sources);
 

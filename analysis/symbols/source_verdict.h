@@ -29,6 +29,7 @@ struct nt_call_site {
 
 enum nt_wrapper_verdict {
     NT_WRAPPER_UNKNOWN,
+    NT_WRAPPER_CERTAIN, /**< Whatever bookkeeping its machine code shows. */
     NT_WRAPPER_YES,
     NT_WRAPPER_UNLIKELY, /**< Machine code knows better, if there is any of its own. */
     NT_WRAPPER_NO,
@@ -36,6 +37,18 @@ enum nt_wrapper_verdict {
 
 /** What the block is assigned to. */
 struct nt_phrase nt_c_variable(const struct nt_call_site *site);
+
+/** The name of the function or macro that is called, or NULL. */
+const struct nt_token *nt_c_called_name(const struct nt_call_site *site);
+
+/** The variable that is argument @p index of that call. */
+struct nt_phrase nt_c_argument(const struct nt_call_site *site, size_t index);
+
+/** The variable whose method is called. */
+struct nt_phrase nt_c_receiver(const struct nt_call_site *site);
+
+/** Whether the calling function returns its @p variable; with NULL, the result of the call. */
+bool nt_c_returns(const struct nt_call_site *site, const char *variable);
 
 /** Whether the calling function is a wrapper; if so, sets its @p outlet. */
 enum nt_wrapper_verdict nt_c_wrapper(const struct nt_call_site *site, int *outlet);
@@ -49,6 +62,12 @@ struct nt_fortran_allocation {
 
 /** Also gives the one variable that a call of a wrapper, or an assignment from one, allocates. */
 void nt_fortran_variables(const struct nt_call_site *site, struct nt_fortran_allocation *allocation);
+
+/** The variable that the site's outlet stands for in a CALL, or that a function's result is assigned to. */
+struct nt_phrase nt_fortran_owner(const struct nt_call_site *site);
+
+/** The outlet of the calling procedure that @p variable is. */
+int nt_fortran_outlet(const struct nt_call_site *site, const char *variable);
 
 enum nt_wrapper_verdict nt_fortran_wrapper(const struct nt_call_site *site, int *outlet);
 

@@ -115,11 +115,7 @@ static uint32_t restored_stack(struct nt_namer *namer, uint32_t innermost)
         *NT_VEC_PUSH(&stack) = *frame;
         inner = frame;
     }
-    while (changed--) {
-        stack.items[changed].caller = outer;
-        outer = (uint32_t)catalog->frames.count;
-        *NT_VEC_PUSH(&catalog->frames) = stack.items[changed];
-    }
+    outer = nt_namer_add_stack(namer, stack.items, changed, outer);
     NT_VEC_FREE(&stack);
     return outer;
 }

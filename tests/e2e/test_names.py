@@ -72,6 +72,13 @@ def test_regions_are_named_by_function_and_directive(source, compiler, level):
         assert f"parallel {function} {line}" in names
 
 
+@pytest.mark.parametrize("compiler", COMPILERS[".c"])
+def test_the_buffers_of_a_team_are_one_object(compiler):
+    build("team.c", compiler, "-O2", "-fopenmp")
+    rows = [row for row in large_objects(trace(), "heap") if row["name"] == "buffer"]
+    assert [row["bytes"] for row in rows] == [3 << 18]
+
+
 def test_a_separate_debug_file_gives_functions_and_lines():
     build("sites.c", "gcc", "-O2")
     harness.run("objcopy", "--only-keep-debug", "program", "program.debug")

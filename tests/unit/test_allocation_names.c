@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "query/labels.h"
 #include "support/recorded_program.h"
 #include "support/unit.h"
 #include "symbols/symbols.h"
@@ -24,6 +25,23 @@ static char *sites(const struct nt_catalog *catalog)
         const struct nt_place *site = site_of(catalog, &catalog->objects.items[i]);
         *NT_VEC_PUSH(&lines) = nt_text_format(
             "%3u %s", site->line, site->variable ? nt_catalog_text(catalog, site->variable) : "?");
+    }
+    return nt_test_join(&lines);
+}
+
+/* Each site's line, and the last of the names that lead outwards from it. */
+static char *owners(const struct nt_catalog *catalog)
+{
+    nt_test_lines lines = {0};
+    for (size_t i = 1; i < catalog->objects.count; i++) {
+        const struct nt_spot site =
+            nt_spot_of_site(catalog, catalog->objects.items[i].frame, &(struct nt_wrapper_rules){0});
+        nt_string name = 0;
+        for (struct nt_spot spot = site; spot.frame && nt_spot_place(catalog, spot)->variable;
+             spot = nt_call_path_next(catalog, spot))
+            name = nt_spot_place(catalog, spot)->variable;
+        *NT_VEC_PUSH(&lines) =
+            nt_text_format("%3u %s", nt_spot_place(catalog, site)->line, nt_catalog_text(catalog, name));
     }
     return nt_test_join(&lines);
 }
@@ -120,6 +138,19 @@ static void fortran_sites(void)
     check_sites("gfortran -g -O3 -fcheck=all", "arrays.f90");
 }
 
+static void blocks_are_followed_to_their_owners(void)
+{
+    static const char *const builds[][2] = {{"gcc -g -O2", "owners.c"},
+                                            {"clang -g -O0", "owners.c"},
+                                            {"g++ -g -O0", "owners.cpp"},
+                                            {"clang++ -g -O2", "owners.cpp"},
+                                            {"gfortran -g -O2", "owners.f90"}};
+    for (size_t i = 0; i < NT_COUNT_OF(builds); i++)
+        if (nt_test_record(builds[i][0], builds[i][1]))
+            CU_ASSERT(
+                nt_test_same_text(nt_test_marked(builds[i][1], "owners:"), named(owners, 0), builds[i][0]));
+}
+
 /* Each site must have its right line, and its right name or none. Gives how many have a name. */
 static size_t count_right_names(const char *source, size_t notes)
 {
@@ -168,6 +199,7 @@ static void without_columns_a_crowded_line_gives_no_wrong_name(void)
 
 NT_TEST_MAIN(NT_TEST(c_sites_by_gcc), NT_TEST(c_sites_by_clang), NT_TEST(cxx_sites_by_gcc),
              NT_TEST(cxx_sites_by_clang), NT_TEST(a_label_names_an_array_of_stripped_code),
-             NT_TEST(fortran_sites), NT_TEST(a_missing_source_leaves_names_from_dwarf_and_symbols),
+             NT_TEST(fortran_sites), NT_TEST(blocks_are_followed_to_their_owners),
+             NT_TEST(a_missing_source_leaves_names_from_dwarf_and_symbols),
              NT_TEST(a_source_that_was_edited_later_is_not_believed),
              NT_TEST(without_columns_a_crowded_line_gives_no_wrong_name))

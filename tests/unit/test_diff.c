@@ -116,6 +116,23 @@ static void objects_are_matched_across_an_edit(void)
     end();
 }
 
+static void instances_are_matched_by_their_owners(void)
+{
+    begin();
+    USE(before, MIB, 500, "Matrix m.h 3 =v", "main a.c 10 =a.v");
+    USE(before, MIB, 100, "Matrix m.h 3 =v", "main a.c 11 =b.v");
+    USE(before, MIB, 50, "List l.h 4 =items", "main a.c 12 =list.items");
+    USE(after, MIB, 100, "Matrix m.h 3 =v", "main a.c 10 =b.v");
+    USE(after, MIB, 500, "Matrix m.h 3 =v", "main a.c 11 =a.v");
+    USE(after, MIB, 50, "List l.h 4 =items", "main a.c 12 =list.items");
+    USE(after, MIB, 0, "List l.h 4 =items", "main a.c 13 =added.items");
+    const json_t *diff = compare();
+    NT_CHECK_VALUE(diff, "changed", "false");
+    NT_CHECK_VALUE(diff, "objects.2.before.name", "'items'");
+    NT_CHECK_VALUE(diff, "objects.2.after.name", "'list.items'");
+    end();
+}
+
 static void nameless_ones_go_by_order_and_likeness(void)
 {
     begin();
@@ -286,8 +303,8 @@ static void unlike_units_are_refused(void)
     end();
 }
 
-NT_TEST_MAIN(NT_TEST(objects_are_matched_across_an_edit), NT_TEST(nameless_ones_go_by_order_and_likeness),
-             NT_TEST(one_site_is_told_apart_by_its_callers),
+NT_TEST_MAIN(NT_TEST(objects_are_matched_across_an_edit), NT_TEST(instances_are_matched_by_their_owners),
+             NT_TEST(nameless_ones_go_by_order_and_likeness), NT_TEST(one_site_is_told_apart_by_its_callers),
              NT_TEST(a_new_region_does_not_displace_the_others_and_waiting_is_not_judged),
              NT_TEST(chance_is_no_change_whatever_the_thinning), NT_TEST(a_row_shows_what_the_total_hides),
              NT_TEST(each_measure_can_stop_the_gate),

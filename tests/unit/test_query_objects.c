@@ -47,6 +47,40 @@ static void the_site_is_the_users_innermost_line(void)
     nt_memory_run_deinit(&run);
 }
 
+static void twins_go_by_the_nearest_names_that_differ(void)
+{
+    struct nt_memory_run run;
+    nt_memory_run_init(&run, 1);
+    add_heap(&run, 10, NT_STACK(&run, "Matrix m.h 3 =v", "Grid g.h 5 =u.v", "main a.c 20 =grid.u.v"));
+    add_heap(&run, 9, NT_STACK(&run, "Matrix m.h 3 =v", "Grid g.h 5 =w.v", "main a.c 20 =grid.w.v"));
+    add_heap(&run, 8, NT_STACK(&run, "Matrix m.h 3 =v", "Square m.h 8 =v", "main a.c 19 =square.v"));
+    add_heap(&run, 7, NT_STACK(&run, "Matrix m.h 3 =v", "solve a.c 9", "main a.c 21 =unrelated"));
+    add_heap(&run, 6, NT_STACK(&run, "grow l.h 7 =items", "main a.c 22 =list.items"));
+    add_heap(&run, 5, NT_STACK(&run, "grow l.h 7 =items", "main a.c 23 =list.items"));
+    NT_CHECK_ROWS(nt_memory_run_json(&run, "object"), "name", "'u.v' 'w.v' 'square.v' 'v' 'items' 'items'");
+    nt_memory_run_filter(&run, NT_VIEW_OBJECT, "w.v");
+    NT_CHECK_ROWS(nt_memory_run_json(&run, "object"), "name", "'w.v'");
+    nt_memory_run_filter(&run, NT_VIEW_OBJECT, "v");
+    NT_CHECK_ROWS(nt_memory_run_json(&run, "object"), "name", "'u.v' 'w.v' 'square.v' 'v'");
+    nt_memory_run_deinit(&run);
+}
+
+static void peaks_of_one_stack_add_up_if_they_overlap(void)
+{
+    struct nt_memory_run run;
+    nt_memory_run_init(&run, 1);
+    const uint32_t frame = NT_STACK(&run, "main a.c 3 =buffer");
+    add_heap(&run, 1, frame);
+    add_heap(&run, 1, frame);
+    NT_CHECK_ROWS(nt_memory_run_json(&run, "object"), "bytes", "200");
+    run.catalog.object_uses.items[0].last_released = NT_RUN_START + 1;
+    run.catalog.object_uses.items[1].first_allocated = NT_RUN_START + 2;
+    const json_t *report = nt_memory_run_json(&run, "object");
+    NT_CHECK_ROWS(report, "bytes", "100");
+    NT_CHECK_ROWS(report, "bytes_all_ranks", "100");
+    nt_memory_run_deinit(&run);
+}
+
 static void only_sampled_objects_have_rows_and_equal_ones_share_one(void)
 {
     struct nt_memory_run run;
@@ -205,6 +239,8 @@ static void offsets_show_who_uses_and_who_touched_each_part(void)
 }
 
 NT_TEST_MAIN(NT_TEST(the_site_is_the_users_innermost_line),
+             NT_TEST(twins_go_by_the_nearest_names_that_differ),
+             NT_TEST(peaks_of_one_stack_add_up_if_they_overlap),
              NT_TEST(only_sampled_objects_have_rows_and_equal_ones_share_one),
              NT_TEST(sizes_are_those_of_the_largest_rank),
              NT_TEST(the_first_touch_is_the_line_that_placed_most_bytes),
