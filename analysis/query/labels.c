@@ -197,7 +197,7 @@ uint32_t nt_label_call_path(struct nt_labels *labels, uint32_t frame)
 
 /**
  * The variable at @p site, or else the nearest one further in that is not a mere wrapper's. Without any, the
- * site; but what MPI or OpenMP allocates for itself must not pass for the data of the line that called it.
+ * site; but what MPI, OpenMP or the loader allocates must not pass for the data of the line that called it.
  */
 static const char *allocation_name(struct nt_labels *labels, const struct nt_object *object,
                                    struct nt_spot site)
@@ -209,6 +209,8 @@ static const char *allocation_name(struct nt_labels *labels, const struct nt_obj
          spot.frame && !nt_spot_equals(spot, site); spot = nt_spot_caller(catalog, spot)) {
         const struct nt_place *place = nt_spot_place(catalog, spot);
         const char *function = nt_spot_function(catalog, spot);
+        if (place->system && strstr(function, "tls_get_addr"))
+            return "[thread-local data]";
         if (!place->system && !place->wrapper && place->variable)
             variable = place->variable;
         if (place->system &&

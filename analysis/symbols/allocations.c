@@ -4,10 +4,7 @@
 #include "symbols/allocation_site.h"
 #include "symbols/callees.h"
 #include "symbols/owners.h"
-#include "symbols/patterns.h"
 #include "symbols/system_code.h"
-
-#include <string.h>
 
 /* How far the walk up a stack has come. */
 struct progress {
@@ -38,7 +35,7 @@ struct walker {
 
 static struct nt_inner_call system_callee(const char *function, const char *file)
 {
-    const bool container = NT_MATCHES(function, "std::*", "__gnu_cxx::*") || strstr(file, "/c++/");
+    const bool container = nt_is_container_function(function, file);
     if (nt_text_starts_with(function, "operator new") || (!container && nt_suggests_allocation(function)))
         return (struct nt_inner_call){NT_CALLEE_ALLOCATOR, NT_OUTLET_NONE, false};
     if (nt_text_ends_with(function, "operator[]"))

@@ -47,6 +47,9 @@ static const char *const headers[] = {"*/include/c++/*",        "*/include/*/c++
                                       "*/usr/include/numa.h",   "*/ompi/mpi/cxx/*",
                                       "*/include/numatrace.h",  NULL};
 
+/* Containers that are compiled into the program as std::vector is, wherever their headers are kept. */
+static const char *const container_headers[] = {"*/Eigen/src/*", NULL};
+
 static const char *const functions[] = {"std::*",        "__gnu_cxx::*",  "__cxxabiv1::*",
                                         "__cxa_*",       "operator new*", "operator delete*",
                                         "_start",        "__libc_*",      "_gfortran*",
@@ -90,5 +93,11 @@ bool nt_is_system_library(const char *path)
 bool nt_is_system_function(const char *demangled, const char *file)
 {
     return nt_matches_any(demangled, functions) || nt_runtime_of_code("", demangled) != NT_RUNTIME_NONE ||
-           (*file && nt_matches_any(file, headers));
+           (*file && (nt_matches_any(file, headers) || nt_matches_any(file, container_headers)));
+}
+
+bool nt_is_container_function(const char *demangled, const char *file)
+{
+    return NT_MATCHES(demangled, "std::*", "__gnu_cxx::*") || strstr(file, "/c++/") ||
+           nt_matches_any(file, container_headers);
 }

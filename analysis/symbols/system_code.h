@@ -19,4 +19,7 @@ enum nt_runtime {
 /** The parallel runtime that a function of the file at @p path belongs to. Either may be "". */
 enum nt_runtime nt_runtime_of_code(const char *path, const char *demangled);
 
+/** Whether system code is that of a container, such as std::vector. */
+bool nt_is_container_function(const char *demangled, const char *file);
+
 #endif

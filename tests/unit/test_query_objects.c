@@ -47,6 +47,15 @@ static void the_site_is_the_users_innermost_line(void)
     nt_memory_run_deinit(&run);
 }
 
+static void a_librarys_thread_local_block_is_not_named_after_its_first_user(void)
+{
+    struct nt_memory_run run;
+    nt_memory_run_init(&run, 1);
+    add_heap(&run, 1, NT_STACK(&run, "__tls_get_addr - 0 system", "work lib.c 6 =sum"));
+    NT_CHECK_ROWS(nt_memory_run_json(&run, "object"), "name", "'[thread-local data]'");
+    nt_memory_run_deinit(&run);
+}
+
 static void twins_go_by_the_nearest_names_that_differ(void)
 {
     struct nt_memory_run run;
@@ -239,6 +248,7 @@ static void offsets_show_who_uses_and_who_touched_each_part(void)
 }
 
 NT_TEST_MAIN(NT_TEST(the_site_is_the_users_innermost_line),
+             NT_TEST(a_librarys_thread_local_block_is_not_named_after_its_first_user),
              NT_TEST(twins_go_by_the_nearest_names_that_differ),
              NT_TEST(peaks_of_one_stack_add_up_if_they_overlap),
              NT_TEST(only_sampled_objects_have_rows_and_equal_ones_share_one),

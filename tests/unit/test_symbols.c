@@ -69,6 +69,8 @@ static void system_code_is_told_by_name_not_by_directory(void)
     CU_ASSERT(nt_is_system_function("memset", "/usr/include/x86_64-linux-gnu/bits/string_fortified.h"));
     CU_ASSERT(nt_is_system_function("_mm_load_pd", "/usr/lib/llvm-14/lib/clang/14.0.6/include/emmintrin.h"));
     CU_ASSERT(nt_is_system_function("std::vector<...>::resize", ""));
+    CU_ASSERT(nt_is_system_function("Eigen::internal::pstore", "/src/third_party/Eigen/src/Core/Fill.h"));
+    CU_ASSERT(nt_is_container_function("resize", "/usr/include/eigen3/Eigen/src/Core/DenseStorage.h"));
     CU_ASSERT_FALSE(nt_is_system_function("solve", "/home/me/bits/solve.c"));
     CU_ASSERT_FALSE(nt_is_system_function("Eigen::run", "/usr/include/eigen3/Eigen/Core"));
 }
