@@ -247,3 +247,11 @@ struct nt_phrase nt_c_receiver(const struct nt_call_site *site)
     const struct nt_token *name = nt_c_called_name(site);
     return name && nt_token_is(name - 1, ". ->") ? variable_before(name - 1) : nothing;
 }
+
+struct nt_phrase nt_c_declared(const struct nt_call_site *site)
+{
+    const struct nt_token *name = nt_source_at(site->source, site->position.line, site->position.column);
+    const bool declared = site->position.column && name->line == site->position.line &&
+                          nt_token_is_word(name) && nt_token_is(name + 1, "; ,") && is_declarator(name);
+    return declared ? (struct nt_phrase){name, name + 1} : nothing;
+}

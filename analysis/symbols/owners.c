@@ -77,6 +77,7 @@ static struct nt_phrase owner_in_c(const struct trail *trail, const struct nt_ca
         *onward = NT_OUTLET_THIS; /* A base class. */
     } else if (called || trail->constructor) {
         owner = nt_c_variable(call);
+        owner = !owner.first && trail->constructor ? nt_c_declared(call) : owner;
         *onward = nt_c_returns(call, NULL) ? NT_OUTLET_RESULT : NT_OUTLET_NONE;
     }
     if (owner.first && nt_token_is(owner.first, "this")) {

@@ -47,6 +47,9 @@ struct nt_phrase nt_c_argument(const struct nt_call_site *site, size_t index);
 /** The variable whose method is called. */
 struct nt_phrase nt_c_receiver(const struct nt_call_site *site);
 
+/** The variable that a constructor without arguments is called for, as in "Grid fine;". */
+struct nt_phrase nt_c_declared(const struct nt_call_site *site);
+
 /** Whether the calling function returns its @p variable; with NULL, the result of the call. */
 bool nt_c_returns(const struct nt_call_site *site, const char *variable);
 

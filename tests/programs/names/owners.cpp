@@ -25,6 +25,13 @@ struct Grid {
     }
 };
 
+struct Table {
+    std::vector<double> cells;
+    Table() : cells(COUNT) // owners: first.cells second.cells
+    {
+    }
+};
+
 static std::vector<double> shared;
 
 template <typename T> struct Array {
@@ -51,11 +58,13 @@ int main(int argc, char **)
     Matrix a(n), b(n);
     Square square(n);
     Grid grid(n);
+    Table first, second;
     auto held = std::make_unique<Matrix>(n);
     Array<double> early(n), other, *late = &other;
     late->resize(n);
     early.grow_shared(n);
-    for (double *block : {a.v.data(), b.v.data(), square.v.data(), grid.u.v.data(), grid.w.v.data(),
-                          held->v.data(), early.items.get(), late->items.get(), shared.data()})
+    for (double *block :
+         {a.v.data(), b.v.data(), square.v.data(), grid.u.v.data(), grid.w.v.data(), held->v.data(),
+          early.items.get(), late->items.get(), shared.data(), first.cells.data(), second.cells.data()})
         use(block);
 }
