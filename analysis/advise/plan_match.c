@@ -43,13 +43,26 @@ static bool place_matches(const struct nt_plan_place *wanted, const struct nt_ca
     return place->function && is_same_name(wanted->name, nt_spot_function(catalog, spot), exact);
 }
 
+/** Whether the callers of the object's site know it by that name, as in `grid.v` for the site's `v`. */
+static bool is_owners_name(const char *typed, const struct nt_catalog *catalog, const struct nt_label *label,
+                           bool exact)
+{
+    for (struct nt_spot spot = label->spot; spot.frame; spot = nt_call_path_next(catalog, spot)) {
+        const nt_string variable = nt_spot_place(catalog, spot)->variable;
+        if (!variable || is_same_name(typed, nt_catalog_text(catalog, variable), exact))
+            return variable != 0;
+    }
+    return false;
+}
+
 /** How many steps lie between the allocator and the first place of @p target; -1 unless it matches. */
 static int match_depth(const struct nt_plan_target *target, struct nt_labels *labels, uint32_t object,
                        bool exact)
 {
     const struct nt_catalog *catalog = labels->catalog;
     const struct nt_label *label = nt_label(labels, nt_label_object(labels, object));
-    if (target->symbol || (target->variable && !is_same_name(target->variable, label->name, exact)))
+    if (target->symbol || (target->variable && !is_same_name(target->variable, label->name, exact) &&
+                           !is_owners_name(target->variable, catalog, label, exact)))
         return -1;
     /* The first place may lie in a wrapper, but not beyond the site: `main` must not mean everything. */
     struct nt_spot spot = nt_spot_innermost(catalog, catalog->objects.items[object].frame);
@@ -72,8 +85,9 @@ bool nt_plan_target_matches(const struct nt_plan_target *target, struct nt_label
     return match_depth(target, labels, object, exact) >= 0;
 }
 
-/** 0 unless it matches. Higher for more conditions; then for the right letter case; then for the site rather
- * than its wrapper; then for a line or an address rather than a whole function. */
+/** 0 unless it matches. Higher for more conditions; then for the right letter case; then for an owner's
+ * name; then for the site rather than its wrapper; then for a line or an address rather than a whole
+ * function. */
 static uint64_t fit(const struct nt_plan_target *target, struct nt_labels *labels, uint32_t object)
 {
     const int depth = match_depth(target, labels, object, false);
@@ -81,7 +95,9 @@ static uint64_t fit(const struct nt_plan_target *target, struct nt_labels *label
         return 0;
     const uint64_t conditions = target->place_count + (target->variable != NULL);
     const uint64_t exact = nt_plan_target_matches(target, labels, object, true);
-    return conditions << 33 | exact << 32 | (uint64_t)depth << 1 |
+    const char *name = nt_label(labels, nt_label_object(labels, object))->name;
+    const uint64_t by_owner = target->variable && !is_same_name(target->variable, name, false);
+    return conditions << 34 | exact << 33 | by_owner << 32 | (uint64_t)depth << 1 |
            (target->places[0].kind != NT_PLAN_FUNCTION);
 }
 

@@ -37,10 +37,20 @@ def test_every_allocator_and_static_gets_its_policy_and_nothing_else_does(compil
 def test_members_of_a_class_and_arrays_of_fortran_are_told_apart():
     members = line_of("plan/containers.cpp", "// members")
     traced = apply(f"{members} variable v block\n{members} variable w block", program("plan/containers.cpp"))
-    assert placed(traced.result.stdout) == {"v", "w"}
+    assert placed(traced.result.stdout) == {"fine.v", "fine.w", "coarse.v", "coarse.w"}
     plan = f"{line_of('plan/arrays.f90', '! both')} variable V block\nstatic fields::density interleave"
     traced = apply(plan, build("plan/arrays.f90", "-lnuma"), directory="fortran")
     assert placed(traced.result.stdout) == {"v", "density"}
+
+
+def test_an_owners_name_picks_one_instance_and_wins_over_the_members():
+    members = line_of("plan/containers.cpp", "// members")
+    plan = (f"{members} variable v interleave\n{members} variable coarse.v node 0\n"
+            f"{members} variable fine.u node 0")
+    output = apply(plan, program("plan/containers.cpp")).result.stdout
+    assert placed(output) == {"fine.u", "fine.v", "coarse.v"}
+    policies = shown(output, 1)
+    assert policies["coarse.v"] == policies["fine.u"] != policies["fine.v"]
 
 
 @pytest.mark.parametrize("flag", ["-g0", "-s"])

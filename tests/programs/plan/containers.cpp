@@ -1,6 +1,7 @@
 /* Arrays of C++, and where they are. */
 #include "show.h"
 
+#include <string>
 #include <vector>
 
 constexpr size_t COUNT = MEBIBYTE / 2, SIZE = COUNT * sizeof(double);
@@ -20,16 +21,18 @@ class Grid
         delete[] w;
     }
 
-    void show_members()
+    void show_members(const std::string &prefix)
     {
-        show("u", u.data(), SIZE);
-        show("v", v.data(), SIZE);
-        show("w", w, SIZE);
+        show((prefix + "u").c_str(), u.data(), SIZE);
+        show((prefix + "v").c_str(), v.data(), SIZE);
+        show((prefix + "w").c_str(), w, SIZE);
     }
 };
 
 int main()
 {
-    Grid grid;
-    grid.show_members();
+    Grid fine;
+    Grid coarse;
+    fine.show_members("fine.");
+    coarse.show_members("coarse.");
 }
