@@ -48,7 +48,8 @@ static const char *const headers[] = {"*/include/c++/*",        "*/include/*/c++
                                       "*/include/numatrace.h",  NULL};
 
 /* Containers that are compiled into the program as std::vector is, wherever their headers are kept. */
-static const char *const container_headers[] = {"*/Eigen/src/*", NULL};
+static const char *const container_headers[] = {"*/Eigen/src/*", "*/armadillo_bits/*", "*/include/boost/*",
+                                                NULL};
 
 static const char *const functions[] = {"std::*",        "__gnu_cxx::*",  "__cxxabiv1::*",
                                         "__cxa_*",       "operator new*", "operator delete*",

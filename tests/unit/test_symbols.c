@@ -71,6 +71,9 @@ static void system_code_is_told_by_name_not_by_directory(void)
     CU_ASSERT(nt_is_system_function("std::vector<...>::resize", ""));
     CU_ASSERT(nt_is_system_function("Eigen::internal::pstore", "/src/third_party/Eigen/src/Core/Fill.h"));
     CU_ASSERT(nt_is_container_function("resize", "/usr/include/eigen3/Eigen/src/Core/DenseStorage.h"));
+    CU_ASSERT(nt_is_container_function("init_cold", "/opt/include/armadillo_bits/Mat_meat.hpp"));
+    CU_ASSERT(nt_is_container_function("allocate_space", "/usr/include/boost/multi_array.hpp"));
+    CU_ASSERT_FALSE(nt_is_system_function("lorentz", "/home/me/boost/lorentz.cpp"));
     CU_ASSERT_FALSE(nt_is_system_function("solve", "/home/me/bits/solve.c"));
     CU_ASSERT_FALSE(nt_is_system_function("Eigen::run", "/usr/include/eigen3/Eigen/Core"));
 }
