@@ -6,6 +6,7 @@
 enum {
     /** Less than this stays in a core's own caches, even beside other data. */
     LEAST_UNCACHED_OBJECT = 64 << 10,
+    FEW_SAMPLES = 40,
     /** A thread is busy if it ran for one part in so many of the longest. */
     BUSY_PART = 10
 };
@@ -113,7 +114,10 @@ static void conclude_object(struct nt_study *study, struct nt_object_study *obje
 {
     nt_page_log_conclude(&object->page_log, study, &object->pages);
     const uint64_t sampled = nt_page_log_footprint(&object->page_log);
-    if (object->pages.pattern == NT_PAGES_UNKNOWN || object->bytes == 0)
+    /* Any program has a few samples at the top of its stack, which say nothing of the rest. */
+    const bool is_stray =
+        nt_object_row(study, object)->kind == NT_OBJECT_STACK && object->samples < FEW_SAMPLES;
+    if ((object->pages.pattern == NT_PAGES_UNKNOWN && !is_stray) || object->bytes == 0)
         object->footprint = NT_MAX(object->bytes, sampled);
     else
         object->footprint = NT_MIN(object->bytes, sampled);

@@ -160,6 +160,21 @@ static void levels_stand_in_for_nodes(void)
     check_kinds(advise_on_halves(NT_LEVEL_LOCAL_DRAM), "'fast-tier'", __LINE__);
 }
 
+static void a_few_samples_do_not_make_a_stack_hot_data(void)
+{
+    sweep_halves(1, NT_LEVEL_CXL);
+    const uint32_t stack = nt_memory_run_heap(&run, 0, 1 << 20);
+    run.catalog.objects.items[stack].kind = NT_OBJECT_STACK;
+    const uint32_t frame = NT_STACK(&run, "sweep app.c 9");
+    for (uint64_t i = 0; i < 3; i++)
+        NT_ADD(&run, 1, 1, .object = stack, .address = BASE - 64, .frame = frame, .cpu = 2,
+               .node = NT_NO_NODE, .time = i * 1000 * NT_MILLISECOND, .level = NT_LEVEL_CXL, .latency = 200);
+    json_t *advice = advise();
+    const json_t *first = json_array_get(json_object_get(advice, "findings"), 0);
+    CU_ASSERT_EQUAL(json_array_size(json_object_get(first, "objects")), 1);
+    check_kinds(advice, "'slow-tier' 'fast-tier'", __LINE__);
+}
+
 static void a_host_without_fast_memory_does_not_hide_that_of_another(void)
 {
     sweep_halves(2, NT_LEVEL_LOCAL_DRAM);
@@ -208,4 +223,5 @@ NT_TEST_MAIN(NT_TEST(a_stray_huge_page_is_not_taken_for_a_memory_policy),
              NT_TEST(lines_that_threads_use_in_turn_are_not_contended),
              NT_TEST(lines_that_always_hit_are_not_contended), NT_TEST(waiting_is_never_a_finding),
              NT_TEST(a_base_tells_no_offset), NT_TEST(levels_stand_in_for_nodes),
+             NT_TEST(a_few_samples_do_not_make_a_stack_hot_data),
              NT_TEST(a_host_without_fast_memory_does_not_hide_that_of_another))
