@@ -33,7 +33,11 @@ static bool is_churned(const struct nt_study *study, const struct nt_object_stud
     const uint64_t held = facts->estimated && !object->page_log.touches_estimated
                               ? NT_MIN(object->bytes, object->touched_extent)
                               : object->bytes;
-    return allocations >= LEAST_ROUNDS && object->touched >= NT_MAX(LEAST_ROUNDS * held, LEAST_TOUCHED);
+    /* A team's blocks are many allocations too, and a thinned fault on a huge page overstates its bytes. */
+    const bool renewed =
+        facts->estimated || facts->total_bytes >= facts->summed_bytes + (LEAST_ROUNDS - 1) * held;
+    return renewed && allocations >= LEAST_ROUNDS &&
+           object->touched >= NT_MAX(LEAST_ROUNDS * held, LEAST_TOUCHED);
 }
 
 /** The thread's time in the kernel goes to its faults alike. That takes in the unmapping too. */

@@ -272,7 +272,29 @@ static void threads_that_share_a_row_do_not_make_data_shared(void)
     NT_CHECK_CONTAINS(json_string_value(json_array_get(json_object_get(advice, "limits"), 0)), "anew");
 }
 
-NT_TEST_MAIN(NT_TEST(counts_of_faults_show_a_serial_fill_that_no_tick_met),
+/** Four blocks, of which @p at_once live together, with faults for four times the peak. */
+static const json_t *advise_on_four_blocks(uint64_t at_once)
+{
+    begin("timer");
+    const struct array array = allocate("main app.c 5", at_once * 16 * MIB);
+    struct nt_object_use *use = &run.catalog.object_uses.items[run.catalog.object_uses.count - 1];
+    use->allocations = 4;
+    use->total_bytes = 64 * MIB;
+    for (uint64_t i = 0; i < 256; i++)
+        touch(0, sample_at(&array, (1 + i) * 8 * PAGE, fill_frame, 0), array.bytes / PAGE / 64);
+    for (uint64_t i = 0; i < 2 * (uint64_t)SAMPLES; i++)
+        nt_memory_run_add(&run, 0, 1, sample_at(&array, i * 16 * PAGE, use_frame, 0));
+    return advise_on(TWO_NODES);
+}
+
+static void blocks_that_live_together_are_no_churn(void)
+{
+    NT_CHECK_ROWS(advise_on_four_blocks(1), "kind", "'allocation-churn'");
+    NT_CHECK_ROWS(advise_on_four_blocks(4), "kind", "");
+}
+
+NT_TEST_MAIN(NT_TEST(blocks_that_live_together_are_no_churn),
+             NT_TEST(counts_of_faults_show_a_serial_fill_that_no_tick_met),
              NT_TEST(counts_that_allow_another_cause_blame_nobody),
              NT_TEST(unknown_placement_is_no_all_clear), NT_TEST(a_rank_within_one_node_needs_no_touches),
              NT_TEST(a_line_that_one_thread_was_seen_at_is_not_serial),
