@@ -65,3 +65,6 @@ set(statistical_tests accuracy advise advise_corpus annotations code diff ending
                       real_programs)
 list(TRANSFORM statistical_tests PREPEND e2e/)
 set_tests_properties(${statistical_tests} project/tutorial PROPERTIES PROCESSORS 2)
+
+# Each emulates four CPUs or more. Two at once starve each other's ticks and collectors.
+set_tests_properties(vm/advice vm/placement vm/plan_on_nodes vm/predicted_placement PROPERTIES PROCESSORS 2)
