@@ -112,10 +112,11 @@ static enum nt_raw_kind classify(const struct nt_tick_meter *meter, const struct
     const bool after_system_call = registers->general[NT_RCX] == registers->ip;
     if (after_system_call)
         return meter->kernel ? NT_RAW_STALL : NT_RAW_UNUSED;
-    /* The CPU sets the resume flag on a fault. The tick's mode is a poor substitute: it also counts the
-     * scheduler's and the interrupts' time as the kernel's. */
-    const bool restarts = meter->lacks_resume_flag ? used->system_time > used->user_time
-                                                   : (registers->flags & RESUME_FLAG) != 0;
+    /* The CPU sets the resume flag on a fault, but Intel's also on any interrupt within a string instruction.
+     * Time in the kernel tells the two apart. Alone it is a poor sign: the scheduler takes some too. */
+    const bool restarts = meter->lacks_resume_flag
+                              ? used->system_time > used->user_time
+                              : used->system_time > 0 && (registers->flags & RESUME_FLAG) != 0;
     return used->faults > 0 && restarts ? NT_RAW_FAULT : NT_RAW_STALL;
 }
 

@@ -22,3 +22,8 @@ def test_a_read_into_fresh_memory_is_its_first_touch():
 def test_other_time_in_the_kernel_is_no_fault():
     touches = [row["first_touch"] for row in trace_case("traps").rows("object")]
     assert line_of(SOURCE, "// no fault") not in touches
+
+
+def test_a_tick_within_a_string_instruction_is_no_fault():
+    samples = {row["name"]: row["samples"] for row in trace_case("strings").rows("object")}
+    assert samples.get("resident", 0) >= 30, "of 60 ticks or more"

@@ -10,6 +10,7 @@
 enum {
     PAGE = 4096,
     EARLY_BYTES = 200 * PAGE,
+    RESIDENT_BYTES = 8 << 20,
     INPUT_BYTES = 256 << 20
 };
 
@@ -67,8 +68,24 @@ static void traps(void)
     sweep(&counter, sizeof counter, 0.2);
 }
 
+/** Nearly all the time is in a string instruction on pages that exist, while the faults are elsewhere. */
+static void strings(void)
+{
+    static char resident[RESIDENT_BYTES];
+    char *scratch = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(scratch != MAP_FAILED);
+    for (const double end = cpu_seconds() + 0.6; cpu_seconds() < end;) {
+        *(volatile char *)scratch = 1;
+        madvise(scratch, PAGE, MADV_DONTNEED);
+        char *to = resident;
+        size_t count = sizeof resident;
+        __asm__ volatile("rep stosb" : "+D"(to), "+c"(count) : "a"(1) : "memory");
+    }
+}
+
 int main(int argc, char **argv)
 {
-    static const struct test_case cases[] = {CASE(early_faults), CASE(read_input), CASE(traps), {0}};
+    static const struct test_case cases[] = {
+        CASE(early_faults), CASE(read_input), CASE(traps), CASE(strings), {0}};
     return run_case(cases, argc, argv);
 }
