@@ -6,6 +6,7 @@
 enum {
     /** Less than this stays in a core's own caches, even beside other data. */
     LEAST_UNCACHED_OBJECT = 64 << 10,
+    /** Fewer than this on a stack do not show how much of it is in use. */
     FEW_SAMPLES = 40,
     /** A thread is busy if it ran for one part in so many of the longest. */
     BUSY_PART = 10

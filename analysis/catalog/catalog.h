@@ -91,6 +91,12 @@ struct nt_place {
     bool wrapper; /**< In an allocation's stack: the function only allocates, and hands the block on. */
 };
 
+/** Those have no lines, unlike the system's headers. */
+static inline bool nt_place_is_in_system_library(const struct nt_place *place)
+{
+    return place->system && !place->line;
+}
+
 struct nt_frame {
     uint32_t module;
     uint64_t offset;
@@ -211,6 +217,12 @@ void nt_catalog_deinit(struct nt_catalog *catalog);
 
 /** The id of @p text, which may be NULL and is made valid UTF-8. */
 nt_string nt_catalog_intern(struct nt_catalog *catalog, const char *text);
+
+static inline bool nt_object_is_heap_or_static(const struct nt_catalog *catalog, uint32_t object)
+{
+    const uint32_t kind = catalog->objects.items[object].kind;
+    return kind == NT_OBJECT_HEAP || kind == NT_OBJECT_STATIC;
+}
 
 /** Valid as long as the catalog. */
 static inline const char *nt_catalog_text(const struct nt_catalog *catalog, nt_string string)

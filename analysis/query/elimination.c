@@ -61,8 +61,7 @@ void nt_elimination_begin_process(struct nt_elimination *elimination, uint32_t p
 
 void nt_elimination_add(struct nt_elimination *elimination, const struct nt_sample *sample)
 {
-    const uint32_t kind = elimination->catalog->objects.items[sample->object].kind;
-    if (!elimination->possible || (kind != NT_OBJECT_HEAP && kind != NT_OBJECT_STATIC))
+    if (!elimination->possible || !nt_object_is_heap_or_static(elimination->catalog, sample->object))
         return;
     uint64_t *position = nt_map_insert(&elimination->positions, sample->object);
     if (!*position) {

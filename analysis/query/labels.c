@@ -285,7 +285,7 @@ uint32_t nt_label_region(struct nt_labels *labels, uint32_t region)
     const nt_string name = row->name ? row->name : row->kind;
     /* A place within the OpenMP runtime tells nothing of the construct. */
     const struct nt_spot spot =
-        place->system ? (struct nt_spot){0} : (struct nt_spot){row->frame, row->place};
+        nt_place_is_in_system_library(place) ? (struct nt_spot){0} : (struct nt_spot){row->frame, row->place};
     const struct identity identity = {REGION, {row->role, name, line_key(nt_spot_place(catalog, spot))}};
     return add_label(labels, identity, nt_catalog_text(catalog, name), spot, region);
 }

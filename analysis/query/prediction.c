@@ -108,8 +108,7 @@ static uint8_t level_anywhere(uint8_t level)
 static struct nt_claim claim_own_page(struct nt_prediction *prediction, const struct nt_sample *sample)
 {
     const struct nt_claim claim = nt_page_map_find(prediction->pages, sample);
-    const uint32_t kind = prediction->catalog.objects.items[sample->object].kind;
-    if (claim.evidence || (kind != NT_OBJECT_HEAP && kind != NT_OBJECT_STATIC))
+    if (claim.evidence || !nt_object_is_heap_or_static(&prediction->catalog, sample->object))
         return claim;
     const struct nt_elimination *elimination = &prediction->elimination;
     const bool decided = prediction->on_one_node || nt_elimination_decides(elimination, sample->object);

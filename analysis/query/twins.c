@@ -93,6 +93,14 @@ static void name_by_owners(struct nt_labels *labels)
     nt_map_free(&names_by_level);
 }
 
+/** For a site in a library that has no lines: the call of that library. */
+static struct nt_spot first_line_from(const struct nt_catalog *catalog, struct nt_spot spot)
+{
+    while (spot.frame && !nt_place_has_line(nt_spot_place(catalog, spot)))
+        spot = nt_call_path_next(catalog, spot);
+    return spot;
+}
+
 static void find_vias(struct nt_labels *labels)
 {
     const struct nt_catalog *catalog = labels->catalog;
@@ -106,10 +114,14 @@ static void find_vias(struct nt_labels *labels)
     for (uint32_t row = 0; row < catalog->objects.count; row++) {
         struct nt_label *label = label_of(labels, row);
         const struct path path = label ? path_of(catalog, label) : (struct path){0};
-        for (size_t depth = 1; depth < path.depth && !label->via; depth++)
+        struct nt_spot via =
+            label && !path.depth ? first_line_from(catalog, label->spot) : (struct nt_spot){0};
+        for (size_t depth = 1; depth < path.depth && !via.frame; depth++)
             if (*nt_map_find(&objects_by_path, path.hashes[depth]) <
                 *nt_map_find(&objects_by_path, path.hashes[0]))
-                label->via = nt_label(labels, nt_label_line_at(labels, path.spots[depth]))->place;
+                via = path.spots[depth];
+        if (via.frame)
+            label->via = nt_label(labels, nt_label_line_at(labels, via))->place;
     }
     nt_map_free(&objects_by_path);
 }

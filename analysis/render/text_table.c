@@ -77,7 +77,7 @@ static void put_object_name(struct printer *printer, uint64_t key)
     printer->has_numbered_objects |= numbered;
     char *name =
         numbered ? nt_text_format("%s @%" PRIu32, label->name, label->row) : nt_text_copy(label->name);
-    if (numbered && label->via)
+    if (label->via && (numbered || !nt_place_has_line(nt_spot_place(printer->catalog, label->spot))))
         nt_text_append(&name, " via %s", label->via);
     put_text(printer, "object", NT_NEED_ALWAYS, name);
     nt_free(name);

@@ -5,6 +5,7 @@
 #include "symbols/debug_unit.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/local_names.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -21,6 +22,7 @@ struct nt_debug_info {
     NT_VEC(struct nt_debug_unit) units;
     struct nt_spans unit_spans; /* From the units themselves, since clang writes no .debug_aranges. */
     struct nt_interner paths;
+    struct nt_local_names local_names;
     bool damaged;
 };
 
@@ -75,6 +77,7 @@ void nt_debug_info_destroy(struct nt_debug_info *info)
     NT_VEC_FREE(&info->units);
     nt_spans_free(&info->unit_spans);
     nt_interner_free(&info->paths);
+    nt_local_names_free(&info->local_names);
     dwarf_end(info->dwarf);
     dwarf_end(info->shared_dwarf);
     elf_end(info->shared_elf);
@@ -228,7 +231,11 @@ static void add_scope(struct nt_debug_info *info, struct nt_debug_unit *unit, Dw
                       struct nt_position position, nt_scopes *scopes)
 {
     const char *name = own_name(&die);
-    if (name && nt_is_anonymous_outlined(name))
+    const char *method =
+        name && !nt_text_starts_with(name, "_Z") ? nt_local_method_name(&info->local_names, &die) : NULL;
+    if (method)
+        name = method;
+    else if (name && nt_is_anonymous_outlined(name))
         name = enclosing_name(info, unit, &die);
     else if (name && unit->main_program && nt_is_fortran_main(name))
         name = unit->main_program;

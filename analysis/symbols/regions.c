@@ -109,7 +109,7 @@ void nt_name_regions(struct nt_namer *namer)
         if (!nt_role_is_openmp(region->role) || !region->frame)
             continue;
         region->place = construct_place(namer, region);
-        if (catalog->places.items[region->place].system)
+        if (nt_place_is_in_system_library(&catalog->places.items[region->place]))
             continue;
         char *name = describe(catalog, region);
         region->name = nt_catalog_intern(catalog, name);

@@ -19,6 +19,8 @@ static const char *const libraries[] = {
     "libhwloc", "hwloc_*", "libevent_core", "libevent_pthreads",
     /* Allocators */
     "libjemalloc", "libtcmalloc*", "libtbbmalloc*", "libmimalloc*", "libnuma", "libmemkind", "libhugetlbfs",
+    /* Libraries whose arrays are the program's data */
+    "lib*kokkoscore", "lib*kokkoscontainers", "libblitz", "libgsl",
     /* Our own */
     "libnumatrace*", "numatrace[-_]*", NULL};
 
@@ -48,8 +50,9 @@ static const char *const headers[] = {"*/include/c++/*",        "*/include/*/c++
                                       "*/include/numatrace.h",  NULL};
 
 /* Containers that are compiled into the program as std::vector is, wherever their headers are kept. */
-static const char *const container_headers[] = {"*/Eigen/src/*", "*/armadillo_bits/*", "*/include/boost/*",
-                                                NULL};
+static const char *const container_headers[] = {
+    "*/Eigen/src/*",       "*/armadillo_bits/*", "*/include/boost/*", "*/include/blitz/*",
+    "*/include/xtensor/*", "*/include/xtl/*",    "*/include/xsimd/*", NULL};
 
 static const char *const functions[] = {"std::*",        "__gnu_cxx::*",  "__cxxabiv1::*",
                                         "__cxa_*",       "operator new*", "operator delete*",
@@ -91,14 +94,21 @@ bool nt_is_system_library(const char *path)
     return is_library_among(path, libraries) || nt_runtime_of_code(path, "") != NT_RUNTIME_NONE;
 }
 
+/* Kokkos is often built within the program's own tree, so its files are known by name alone. */
+static bool is_of_array_library(const char *demangled, const char *file)
+{
+    return nt_text_starts_with(demangled, "Kokkos::") || nt_text_starts_with(nt_path_base(file), "Kokkos_") ||
+           (*file && nt_matches_any(file, container_headers));
+}
+
 bool nt_is_system_function(const char *demangled, const char *file)
 {
     return nt_matches_any(demangled, functions) || nt_runtime_of_code("", demangled) != NT_RUNTIME_NONE ||
-           (*file && (nt_matches_any(file, headers) || nt_matches_any(file, container_headers)));
+           (*file && nt_matches_any(file, headers)) || is_of_array_library(demangled, file);
 }
 
 bool nt_is_container_function(const char *demangled, const char *file)
 {
     return NT_MATCHES(demangled, "std::*", "__gnu_cxx::*") || strstr(file, "/c++/") ||
-           nt_matches_any(file, container_headers);
+           is_of_array_library(demangled, file);
 }

@@ -79,6 +79,24 @@ def test_the_buffers_of_a_team_are_one_object(compiler):
     assert [row["bytes"] for row in rows] == [3 << 18]
 
 
+def test_inlined_lambdas_and_functors_are_told_apart():
+    build("lambdas.cpp", "g++", "-O2")
+    lines = [harness.line_of("names/lambdas.cpp", f"// {nth} lambda") for nth in ("first", "second")]
+    expected = {f"flow::advance::{{lambda:{line.split(':')[1]}}}::operator()" for line in lines}
+    names = {row["name"] for row in trace().rows("function")}
+    assert names >= expected | {"(anonymous namespace)::Smooth::operator()"}
+
+
+def test_data_of_a_library_without_lines_leads_to_the_calls_that_made_it():
+    harness.run("gcc", "-O2", "-DLIBRARY", "-fPIC", "-shared", NAMES / "client.c", "-o", "libfield.so")
+    build("client.c", "gcc", "-O2", "-Wl,--no-as-needed", "./libfield.so")
+    run = trace()
+    calls = {line for line, _ in marked("client.c", "via:")}
+    assert {row["via"] for row in large_objects(run, "heap")} == calls
+    table = harness.run(harness.NUMATRACE, "report", run.directory, "--by", "object").stdout
+    assert all(f"via {line}" in table for line in calls)
+
+
 def test_a_separate_debug_file_gives_functions_and_lines():
     build("sites.c", "gcc", "-O2")
     harness.run("objcopy", "--only-keep-debug", "program", "program.debug")

@@ -73,6 +73,10 @@ static void system_code_is_told_by_name_not_by_directory(void)
     CU_ASSERT(nt_is_container_function("resize", "/usr/include/eigen3/Eigen/src/Core/DenseStorage.h"));
     CU_ASSERT(nt_is_container_function("init_cold", "/opt/include/armadillo_bits/Mat_meat.hpp"));
     CU_ASSERT(nt_is_container_function("allocate_space", "/usr/include/boost/multi_array.hpp"));
+    CU_ASSERT(nt_is_container_function("resize", "/usr/include/xtensor/xstorage.hpp"));
+    CU_ASSERT(nt_is_container_function("exec<void>", "/src/lib/kokkos/core/src/Kokkos_Serial.hpp"));
+    CU_ASSERT(nt_is_system_function("Kokkos::HostSpace::allocate", ""));
+    CU_ASSERT_FALSE(nt_is_system_function("compute", "/src/Kokkos_port/pair_lj_kokkos.cpp"));
     CU_ASSERT_FALSE(nt_is_system_function("lorentz", "/home/me/boost/lorentz.cpp"));
     CU_ASSERT_FALSE(nt_is_system_function("solve", "/home/me/bits/solve.c"));
     CU_ASSERT_FALSE(nt_is_system_function("Eigen::run", "/usr/include/eigen3/Eigen/Core"));
