@@ -30,7 +30,7 @@ KERNELS = [
     Kernel(C, "list", ["nodes"], latency_bound=True),
     Kernel(CXX, "lookup", ["large", "index"], latency_bound=True),
     Kernel(CXX, "chains", ["nodes", "buckets"], latency_bound=True),
-    Kernel(CXX, "walkers", ["nodes"], latency_bound=True),
+    Kernel(CXX, "walkers", ["nodes", "heads"], latency_bound=True),
     Kernel(CXX, "tree", ["branches"], latency_bound=True),
     Kernel(FORTRAN, "hops", ["next"], latency_bound=True),
     Kernel(FORTRAN, "picks", ["large", "pick"], latency_bound=True),
@@ -75,7 +75,7 @@ def meets_targets(kernel, outcome):
         return outcome.addressed < 0.05
     return (sum(shares) >= 0.9
             and (outcome.addressed >= 0.7 or not kernel.latency_bound)
-            and (shares[0] >= 0.8 or kernel.name != "gather")
+            and (shares[0] >= 0.8 or kernel.name not in ("gather", "walkers"))
             and (min(shares) > 0.02 or kernel.name not in ("triad", "copy")))
 
 
@@ -83,7 +83,7 @@ def meets_targets(kernel, outcome):
 @pytest.mark.parametrize("source, compiler", [(source, c) for source in COMPILERS for c in COMPILERS[source]])
 def test_optimised_loops_lead_to_their_arrays(source, compiler, flags):
     kernels = [kernel for kernel in KERNELS if kernel.source == source]
-    trace = sample(source, compiler, flags, 0.1, kernels)
+    trace = sample(source, compiler, flags, 0.3 if source == C else 0.1, kernels)
     outcomes = [(kernel, outcome_of(trace, kernel, f"{compiler} {flags}", "--function", f"run_{kernel.name}"))
                 for kernel in kernels]
     misses = {kernel.name: outcome for kernel, outcome in outcomes if not meets_targets(kernel, outcome)}
@@ -93,7 +93,7 @@ def test_optimised_loops_lead_to_their_arrays(source, compiler, flags):
 @pytest.mark.parametrize("compiler", COMPILERS[C])
 def test_unoptimised_loops_lead_to_their_arrays_after_the_stack(compiler):
     kernels = [kernel for kernel in KERNELS if kernel.source == C and kernel.arrays]
-    trace = sample(C, compiler, "-O0", 0.15, kernels)
+    trace = sample(C, compiler, "-O0", 0.25, kernels)
     for kernel in kernels:
         outcome = outcome_of(trace, kernel, f"{compiler} -O0", "--function", f"run_{kernel.name}")
         shares = list(outcome.shares.values())

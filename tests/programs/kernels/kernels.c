@@ -267,7 +267,7 @@ static void stencil(void)
 }
 
 /* The C library has a method for each of these sizes: vectors, string instructions, streaming stores. */
-static const volatile size_t piece_sizes[] = {1024, 65536, COUNT * sizeof(double)};
+static const volatile size_t piece_sizes[] = {2048, 65536, COUNT * sizeof(double)};
 
 static void copy(void)
 {

@@ -104,7 +104,7 @@ static void walkers()
     std::vector<Node> nodes(count); // walkers:nodes
     for (uint32_t i = 0; i < count; i++)
         nodes[i] = {&nodes[successor(i)], i};
-    std::vector<Node *> walkers = {&nodes[1], &nodes[20], &nodes[300]};
+    std::vector<Node *> walkers = {&nodes[1], &nodes[20], &nodes[300]}; // walkers:heads
     repeat([&] { return run_walkers(walkers); });
 }
 
