@@ -48,6 +48,11 @@ static const struct nt_instruction *find_call(const struct nt_allocation_site *s
     return calls && function->end - function->start <= limit ? call : NULL;
 }
 
+const struct nt_instruction *nt_site_call(const struct nt_allocation_site *site)
+{
+    return find_call(site, LARGEST_DECODED);
+}
+
 int nt_site_call_outlet(const struct nt_allocation_site *site)
 {
     const struct nt_instruction *call = find_call(site, LARGEST_FOLLOWED);
@@ -165,7 +170,7 @@ static int ordinal_in_statement(const struct nt_allocation_site *site,
 {
     if (allocation->variables.count <= 1)
         return (int)allocation->variables.count - 1;
-    const struct nt_instruction *call = site->depth == 0 ? find_call(site, LARGEST_DECODED) : NULL;
+    const struct nt_instruction *call = site->depth == 0 ? nt_site_call(site) : NULL;
     if (!call)
         return -1;
     const struct nt_function *function = &site->cache->function;

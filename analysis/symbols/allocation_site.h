@@ -39,6 +39,9 @@ struct nt_allocation_site {
 /** The site's call; its `source` is NULL if that is not at hand. */
 struct nt_call_site nt_site_in_source(const struct nt_allocation_site *site);
 
+/** The site's instruction, within the cache's function; NULL if that cannot be decoded. */
+const struct nt_instruction *nt_site_call(const struct nt_allocation_site *site);
+
 /** Whether the function is a wrapper. If so, @p as_callee describes it. */
 bool nt_site_is_wrapper(const struct nt_allocation_site *site, struct nt_inner_call *as_callee);
 

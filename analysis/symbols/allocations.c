@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbols/allocation_site.h"
+#include "symbols/call_line.h"
 #include "symbols/callees.h"
 #include "symbols/owners.h"
 #include "symbols/system_code.h"
@@ -90,6 +91,7 @@ static struct judged judge_frame(struct walker *walker, const struct nt_frame *f
     struct nt_place *places = nt_alloc(count, sizeof *places);
     for (size_t i = 0; i < count; i++) {
         site.depth = i;
+        nt_site_correct_line(&site);
         places[i] = nt_namer_describe(walker->namer, site.binary, &walker->scopes.items[i]);
         judge_place(walker, &site, &places[i], &progress);
     }

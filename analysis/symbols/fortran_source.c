@@ -1,4 +1,5 @@
 /* Reads ALLOCATE statements, and the procedures that hold them. */
+#include "base/text.h"
 #include "symbols/callees.h"
 #include "symbols/source_verdict.h"
 
@@ -65,16 +66,22 @@ static void add_declared(const struct nt_token *token, struct nt_fortran_allocat
         *NT_VEC_PUSH(&allocation->variables) = (struct nt_phrase){token + 1, token + 2};
 }
 
+/* In "call a%init(n)", that is "init". */
+static const struct nt_token *called_name(const struct nt_token *call)
+{
+    const struct nt_token *close = end_of_variable(call + 1) - 1;
+    return close + NT_MIN(close->match, 0) - (close->match < 0);
+}
+
 /* The variable that is argument @p index of a CALL. In "call a%init(n)", the first is "a". */
 static struct nt_phrase argument_of(const struct nt_token *call, size_t index)
 {
-    const struct nt_token *close = end_of_variable(call + 1) - 1;
-    const struct nt_token *name = close + NT_MIN(close->match, 0) - (close->match < 0);
+    const struct nt_token *name = called_name(call);
     const bool bound = nt_token_is(name - 1, "%");
     struct nt_phrase variable = {0};
     if (bound && index == 0)
         return (struct nt_phrase){call + 1, name - 1};
-    if (close->match < 0)
+    if (name[1].match > 0)
         variable.first = nt_token_item(name + 1, index - bound, &variable.end);
     return variable.first && end_of_variable(variable.first) == variable.end ? variable
                                                                              : (struct nt_phrase){0};
@@ -160,8 +167,35 @@ int nt_fortran_outlet(const struct nt_call_site *site, const char *variable)
 
 static bool ends_procedure(const struct nt_token *action)
 {
-    return !*action->text || nt_token_is(action, "contains endsubroutine endfunction") ||
-           (nt_token_is(action, "end") && nt_token_is(action + 1, "; subroutine function"));
+    return !*action->text || nt_token_is(action, "contains endsubroutine endfunction endprogram") ||
+           (nt_token_is(action, "end") && nt_token_is(action + 1, "; subroutine function program"));
+}
+
+/* A generic name counts if it begins the specific one, as "make" does "make_3d". */
+static bool is_call_of(const struct nt_token *action, const char *callee)
+{
+    return nt_token_is(action, "call") && nt_token_is_word(action + 1) &&
+           nt_text_starts_with(callee, called_name(action)->text);
+}
+
+void nt_fortran_misplaced_calls(const struct nt_call_site *site, const char *callee,
+                                struct nt_fortran_calls *calls)
+{
+    const struct nt_token *end =
+        end_of_statement(nt_source_at(site->source, site->function_line, UINT32_MAX));
+    bool is_last_or_no_call = true;
+    for (; *end->text && !ends_procedure(action_of(end + 1)); end = end_of_statement(end + 1)) {
+        const struct nt_token *action = action_of(end + 1), *last = end_of_statement(action) - 1;
+        if (is_call_of(action, callee)) {
+            const char *name = called_name(action)->text;
+            calls->name = calls->name && strlen(calls->name) < strlen(name) ? calls->name : name;
+            *NT_VEC_PUSH(&calls->lines) = last->line;
+        }
+        if (last->line == site->position.line && nt_token_is(action, "call") && *last[1].text)
+            is_last_or_no_call = ends_procedure(action_of(last + 2));
+    }
+    if (!is_last_or_no_call)
+        calls->lines.count = 0;
 }
 
 /* Whether the statement allocates something else, or may write to @p variable. */

@@ -69,6 +69,16 @@ void nt_fortran_variables(const struct nt_call_site *site, struct nt_fortran_all
 /** The variable that the site's outlet stands for in a CALL, or that a function's result is assigned to. */
 struct nt_phrase nt_fortran_owner(const struct nt_call_site *site);
 
+/** The CALL statements of one procedure, in another. */
+struct nt_fortran_calls {
+    const char *name; /**< The shortest by which they call it, which may be generic. */
+    NT_VEC(uint32_t) lines;
+};
+
+/** Lists those of @p callee in the calling procedure, unless the site's own line is beyond doubt. */
+void nt_fortran_misplaced_calls(const struct nt_call_site *site, const char *callee,
+                                struct nt_fortran_calls *calls);
+
 /** The outlet of the calling procedure that @p variable is. */
 int nt_fortran_outlet(const struct nt_call_site *site, const char *variable);
 

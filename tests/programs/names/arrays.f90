@@ -20,6 +20,13 @@ contains
     if (status /= 0) stop 1
   end subroutine
 
+  ! GCC gives each call of such a procedure the line of its caller's last statement.
+  subroutine renew(array, n)
+    integer :: n
+    real(8), allocatable, intent(out) :: array(:)
+    allocate(array(n))
+  end subroutine
+
   subroutine filled(array, n)
     integer :: n
     real(8), allocatable :: array(:)
@@ -38,7 +45,8 @@ program arrays
   use fields
   implicit none
   real(8), allocatable :: u(:), v(:), w(:), p(:), q(:), r(:), wrapped(:), ones(:), copy(:)
-  type(grid) :: g
+  real(8), allocatable :: old(:)
+  type(grid) :: g, h
   integer :: n, status, round
   n = 32768 + command_argument_count()
   allocate(u(n), v(n + 1), w(n + 2)) ! site: u v w
@@ -52,6 +60,9 @@ program arrays
   end do
   call set_up(g, n)
   call wrap(n, wrapped) ! site: wrapped
+  call renew(old, n) ! site: old
+  call renew(h%x, n) ! site: h%x
+  call use(old); call use(h%x)
   call filled(ones, n)
   call with_scratch(n)
   copy = ones + 1 ! site: copy
