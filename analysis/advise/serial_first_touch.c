@@ -74,7 +74,7 @@ static void describe_seen(const struct nt_study *study, const struct nt_case *fo
                        "while threads on other nodes use them.",
                        (unsigned)nt_histogram_largest(&found->culprits)->key, nt_phrase_objects(finding).text,
                        found->variant == CONSTRUCTOR ? ", in a constructor or resize" : "",
-                       nt_phrase_at(finding->where).text, study->predicted ? "would lie" : "lie");
+                       nt_phrase_at_fault(found, finding).text, study->predicted ? "would lie" : "lie");
     if (found->variant == CONSTRUCTOR)
         finding->fix = nt_text_format(
             "The constructor writes every element, so making a later loop parallel changes nothing. Allocate "

@@ -102,6 +102,7 @@ static void conclude_thread(struct nt_study *study, struct nt_thread_study *thre
         timed && thread->system_time > thread->kernel ? thread->system_time - thread->kernel : 0;
     study->longest_time = NT_MAX(study->longest_time, thread->time + unsampled);
     study->longest_user_time = NT_MAX(study->longest_user_time, thread->time - thread->kernel);
+    study->most_work = NT_MAX(study->most_work, thread->work);
     study->most_samples = NT_MAX(study->most_samples, thread->samples);
     study->processes[study->process].work += thread->work;
     study->total.samples += thread->samples;
@@ -167,7 +168,11 @@ bool nt_object_is_uncached(const struct nt_object_study *object)
 bool nt_thread_is_busy(const struct nt_study *study, uint32_t thread)
 {
     const struct nt_thread_study *sums = &study->threads[thread];
-    return sums->samples > 0 && sums->time - sums->kernel >= study->longest_user_time / BUSY_PART;
+    /* Workers sleep while their main thread spins in MPI, so their time says little beside its. */
+    const bool shares_work = study->catalog->threads.items[thread].kind == NT_THREAD_OPENMP &&
+                             sums->work > 0 && sums->work >= study->most_work / BUSY_PART;
+    return shares_work ||
+           (sums->samples > 0 && sums->time - sums->kernel >= study->longest_user_time / BUSY_PART);
 }
 
 bool nt_process_is_memory_bound(const struct nt_study *study, uint32_t process)

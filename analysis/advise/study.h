@@ -84,6 +84,7 @@ struct nt_study {
     struct nt_histogram unplaced;       /**< What of `total.memory` has no node, by the object's label. */
     uint64_t longest_time;              /**< Of any thread: what stands for the run time. */
     uint64_t longest_user_time;         /**< The same without the kernel. */
+    uint64_t most_work;                 /**< Of any thread. */
     uint64_t most_samples;              /**< Of any thread. */
     uint32_t threads_read;
     NT_VEC(struct nt_case) cases;

@@ -50,7 +50,7 @@ static void describe(const struct nt_study *study, const struct nt_case *found,
                 : nt_text_format(
                       "The threads first touched %s in parallel%s, but divided it otherwise than the loop "
                       "that uses it most,%s.",
-                      objects.text, touch.text, use.text);
+                      objects.text, nt_phrase_at_fault(found, finding).text, use.text);
         finding->fix =
             nt_text_format("Initialise the data%s with the division of the loop%s: the same parallel index, "
                            "bounds, direction, number of threads and schedule(static).",

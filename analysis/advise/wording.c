@@ -38,6 +38,15 @@ struct nt_phrase nt_phrase_at(const char *place)
     return phrase_of(place ? nt_text_format(" at %s", place) : NULL);
 }
 
+struct nt_phrase nt_phrase_at_fault(const struct nt_case *found, const struct nt_advice_finding *finding)
+{
+    const size_t lines = NT_MIN(found->faulty.bins.count, finding->objects.count);
+    if (!finding->where || lines <= 1)
+        return nt_phrase_at(finding->where);
+    return phrase_of(
+        nt_text_format(" at %s and %s", finding->where, nt_figure_things(lines - 1, "more line").text));
+}
+
 struct nt_phrase nt_phrase_numbered(const char *noun, const struct nt_histogram *histogram)
 {
     NT_VEC(uint32_t) numbers = {0};

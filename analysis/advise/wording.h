@@ -19,6 +19,8 @@ struct nt_phrase {
 struct nt_phrase nt_phrase_objects(const struct nt_advice_finding *finding);
 /** " at solver.c:57", or nothing for NULL. */
 struct nt_phrase nt_phrase_at(const char *place);
+/** The same for the line at fault; with several objects, also " and 2 more lines" if they have others. */
+struct nt_phrase nt_phrase_at_fault(const struct nt_case *found, const struct nt_advice_finding *finding);
 /** The keys of @p histogram, as in "thread 0" or "threads 0-3". */
 struct nt_phrase nt_phrase_numbered(const char *noun, const struct nt_histogram *histogram);
 /** The ranks that have the fault, as in "rank 0" or "ranks 0-3". */

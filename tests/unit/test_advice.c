@@ -57,6 +57,14 @@ static void check_kinds(json_t *advice, const char *expected, int line)
     json_decref(advice);
 }
 
+static void check_says(json_t *advice, const char *words, int line)
+{
+    char *text = json_dumps(advice, 0);
+    nt_check_contains(text, words, line);
+    free(text);
+    json_decref(advice);
+}
+
 static void modified_lines_show_sharing_without_a_sampled_store(void)
 {
     check_kinds(advise_on_line(8, NT_ROLE_OMP_PARALLEL, NT_ACCESS_MODIFIED, NT_LEVEL_L3), "'false-sharing'",
@@ -186,6 +194,26 @@ static void a_host_without_fast_memory_does_not_hide_that_of_another(void)
     check_kinds(advice, "'fast-tier'", __LINE__);
 }
 
+static void workers_count_beside_a_main_thread_that_mostly_waits(void)
+{
+    static const char *const affinities[] = {"0", "2", "1", "3"};
+    nt_memory_run_init(&run, 2);
+    const uint32_t frame = NT_STACK(&run, "sweep app.c 9");
+    const uint32_t object = nt_memory_run_heap(&run, NT_STACK(&run, "main app.c 5"), BYTES);
+    const uint32_t team = nt_memory_run_region(&run, 0, NT_ROLE_OMP_PARALLEL, "parallel", frame);
+    const uint32_t barrier = nt_memory_run_region(&run, 0, NT_ROLE_MPI_BARRIER, "MPI_Barrier", frame);
+    for (uint32_t thread = 0; thread < NT_COUNT_OF(affinities); thread++) {
+        const uint32_t index = thread % 2, cpu = (uint32_t)(*affinities[thread] - '0');
+        run.catalog.threads.items[thread].affinity = nt_catalog_intern(&run.catalog, affinities[thread]);
+        for (uint64_t i = 0; i < SAMPLES; i++)
+            NT_ADD(&run, thread, 1, .object = object, .frame = frame, .context = team, .cpu = cpu,
+                   .address = BASE + (index * SAMPLES + i) * (BYTES / 2 / SAMPLES),
+                   .node = (uint16_t)(2 * index));
+        NT_ADD(&run, thread, index ? 0 : 20 * SAMPLES, .frame = frame, .context = barrier, .cpu = cpu);
+    }
+    check_says(advise(), "straddles", __LINE__);
+}
+
 /** Thread 0 fills 8 MiB, half in small pages, and then each thread uses a half. The first huge page is on @p
  * huge_node. */
 static bool blames_serial_fill(uint16_t small_node, uint16_t huge_node)
@@ -217,11 +245,33 @@ static void a_stray_huge_page_is_not_taken_for_a_memory_policy(void)
     CU_ASSERT_FALSE(blames_serial_fill(2, 2));
 }
 
-NT_TEST_MAIN(NT_TEST(a_stray_huge_page_is_not_taken_for_a_memory_policy),
+static void a_finding_tells_of_the_other_lines_of_its_objects(void)
+{
+    const uint64_t bytes = 4 << 20;
+    nt_memory_run_init(&run, 1);
+    const uint32_t use = NT_STACK(&run, "sweep app.c 9");
+    const uint32_t fills[] = {NT_STACK(&run, "main app.c 6"), NT_STACK(&run, "main app.c 7")};
+    const uint32_t context = nt_memory_run_region(&run, 0, NT_ROLE_OMP_PARALLEL, "parallel", use);
+    for (uint32_t i = 0; i < NT_COUNT_OF(fills); i++) {
+        const uint32_t object = nt_memory_run_heap(&run, NT_STACK(&run, "main app.c 5"), bytes);
+        for (uint64_t at = 0; at < bytes; at += 4096) {
+            const uint32_t thread = at >= bytes / 2;
+            const uint64_t address = BASE + i * bytes + at;
+            NT_ADD(&run, 0, 1, .touch = true, .object = object, .address = address, .frame = fills[i]);
+            NT_ADD(&run, thread, 2 - i, .object = object, .address = address, .frame = use,
+                   .context = context, .cpu = 2 * thread, .flags = NT_ACCESS_STORE);
+        }
+    }
+    check_says(advise(), "at app.c:6 and 1 more line", __LINE__);
+}
+
+NT_TEST_MAIN(NT_TEST(a_finding_tells_of_the_other_lines_of_its_objects),
+             NT_TEST(a_stray_huge_page_is_not_taken_for_a_memory_policy),
              NT_TEST(modified_lines_show_sharing_without_a_sampled_store),
              NT_TEST(estimated_pairs_tell_false_from_true_sharing),
              NT_TEST(lines_that_threads_use_in_turn_are_not_contended),
              NT_TEST(lines_that_always_hit_are_not_contended), NT_TEST(waiting_is_never_a_finding),
              NT_TEST(a_base_tells_no_offset), NT_TEST(levels_stand_in_for_nodes),
+             NT_TEST(workers_count_beside_a_main_thread_that_mostly_waits),
              NT_TEST(a_few_samples_do_not_make_a_stack_hot_data),
              NT_TEST(a_host_without_fast_memory_does_not_hide_that_of_another))
