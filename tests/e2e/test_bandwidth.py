@@ -83,7 +83,7 @@ def test_without_counters(machine, options, notes):
     traced = on(machine, *options)
     assert not traced.run["bandwidth"] and not machine.opened(COUNTER)
     assert [note for note in traced.run["notes"] if "bandwidth" in note] == notes
-    assert "bandwidth" not in traced.result.stderr
+    assert "bandwidth" not in traced.result.stderr.replace(str(traced.directory), "")
 
 
 def test_a_full_budget_makes_readings_rarer_and_loses_no_bytes():

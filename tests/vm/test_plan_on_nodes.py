@@ -14,6 +14,7 @@ from support.vm import run_in_vm
 ARRAY = line_of("plan/team.c", "// the array")
 SPREAD = ["OMP_PLACES=cores", "OMP_PROC_BIND=spread"]
 NODE_MEBIBYTES = 256
+THREADS = 2
 GRIDS = ["grid", "scratch"]
 
 
@@ -77,14 +78,20 @@ def runs(tmp_path_factory):
     return directory
 
 
-def objects(directory):
-    return {row["name"]: row for row in checked(directory).rows("object", "--function", "relax")}
+def objects(trace, *options):
+    return {row["name"]: row for row in trace.rows("object", "--function", "relax", *options)}
 
 
 def remote_share(directory):
-    rows = [row for name, row in objects(directory).items() if name in GRIDS]
-    assert sum(row["samples"] for row in rows) > 100
-    return sum(row["locality"]["remote"] * row["share"] for row in rows) / sum(row["share"] for row in rows)
+    """The threads have equal parts, but the emulator gives them very unequal times."""
+    trace, shares, samples = checked(directory), [], 0
+    for thread in range(THREADS):
+        rows = [row for name, row in objects(trace, "--thread", thread).items() if name in GRIDS]
+        samples += sum(row["samples"] for row in rows)
+        remote = sum(row["locality"]["remote"] * row["share"] for row in rows)
+        shares.append(remote / sum(row["share"] for row in rows))
+    assert samples > 100
+    return sum(shares) / THREADS
 
 
 def nodes(runs, name):
@@ -95,12 +102,12 @@ def nodes(runs, name):
 def test_the_plan_from_advise_makes_a_serially_initialised_stencil_local(runs, compiler):
     before, after = remote_share(runs / compiler), remote_share(runs / f"{compiler}-placed")
     print(f"remote: {before:.1%} before, {after:.1%} after")
-    assert 0.25 < before < 0.75 and after < 0.05
+    assert 0.4 < before < 0.6 and after < 0.05
 
 
 def test_the_plan_from_advise_steers_an_object_onto_the_memory_only_node(runs):
-    assert "2" not in objects(runs / "gcc")["sources"]["nodes"]
-    steered = objects(runs / "hbm")["sources"]
+    assert "2" not in objects(checked(runs / "gcc"))["sources"]["nodes"]
+    steered = objects(checked(runs / "hbm"))["sources"]
     assert max(steered["nodes"], key=steered["nodes"].get) == "2" and steered["memory"]["HBM"] > 0.95
 
 
