@@ -56,6 +56,7 @@ static void list_objects(const struct nt_study *study, const struct nt_case *fou
                 copy_if_known(object->touch_line ? nt_label(study->labels, object->touch_line)->place : NULL),
             .bytes = object->bytes,
             .in_rows = object->in_rows,
+            .gathered = object->gathered,
             .share = nt_fraction(object->cost, found->work),
         };
     }

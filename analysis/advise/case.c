@@ -59,6 +59,8 @@ struct nt_case_object *nt_case_add_object(struct nt_case *found, const struct nt
     entry->bytes = NT_MAX(entry->bytes, object->bytes);
     entry->in_rows |=
         object->bytes >= 2 * object->largest_block && nt_page_log_blocks_are_whole(&object->page_log);
+    entry->gathered |= object->pages.pattern == NT_PAGES_UNKNOWN &&
+                       object->page_log.unlocated.total * 2 > object->page_log.users.total;
     found->cost += cost;
     nt_case_add_process(found, study, study->process, object->footprint);
     return entry;

@@ -11,7 +11,8 @@ struct nt_case_object {
     uint32_t touch_line; /**< A label, or 0. */
     uint64_t cost;
     uint64_t bytes;
-    bool in_rows; /**< As in a finding. */
+    bool in_rows; /**< As in a finding, like the next. */
+    bool gathered;
 };
 
 struct nt_case {

@@ -23,6 +23,7 @@ struct nt_finding_object {
     uint64_t bytes;    /**< In the rank where it is largest; 0 if unknown. */
     double share;      /**< The time that the cause accounts for here, as a part of the program's work. */
     bool in_rows;      /**< It has many blocks, which go to the threads as wholes. */
+    bool gathered; /**< Its samples name the object but not the page, so who uses which part is unknown. */
 };
 
 /** It owns its texts, which are whole sentences. */

@@ -128,6 +128,12 @@ static void describe(const struct nt_study *study, const struct nt_case *found,
         nt_text_append(&finding->fix,
                        " It is made of many blocks, such as rows, so allocate each in that loop "
                        "too. A plan can only interleave them, which spreads the load.");
+    if (finding->objects.items[0].gathered)
+        nt_text_append(
+            &finding->fix,
+            " It is reached through indices that the samples do not show. If each "
+            "thread's are scattered over all of it, interleave it instead, or, if it is only read, "
+            "give each node a copy.");
     if (found->amount)
         nt_text_append(&finding->fix,
                        " Its huge pages of %s are too large to divide it, so also call "

@@ -265,7 +265,22 @@ static void a_finding_tells_of_the_other_lines_of_its_objects(void)
     check_says(advise(), "at app.c:6 and 1 more line", __LINE__);
 }
 
-NT_TEST_MAIN(NT_TEST(a_finding_tells_of_the_other_lines_of_its_objects),
+static void the_fix_for_gathered_data_offers_interleaving(void)
+{
+    nt_memory_run_init(&run, 1);
+    const uint32_t object = nt_memory_run_heap(&run, NT_STACK(&run, "main app.c 5"), BYTES);
+    const uint32_t fill = NT_STACK(&run, "main app.c 7"), use = NT_STACK(&run, "look_up app.c 9");
+    const uint32_t context = nt_memory_run_region(&run, 0, NT_ROLE_OMP_PARALLEL, "parallel", use);
+    for (uint64_t at = 0; at < BYTES; at += 4096)
+        NT_ADD(&run, 0, 1, .touch = true, .object = object, .address = BASE + at, .frame = fill);
+    for (uint32_t thread = 0; thread < 2; thread++)
+        NT_ADD(&run, thread, SAMPLES, .object = object, .address = BASE, .frame = use, .context = context,
+               .cpu = 2 * thread, .node = NT_NO_NODE, .flags = NT_ACCESS_LOAD | NT_ACCESS_BASE_ONLY);
+    check_says(advise(), "interleave it instead", __LINE__);
+}
+
+NT_TEST_MAIN(NT_TEST(the_fix_for_gathered_data_offers_interleaving),
+             NT_TEST(a_finding_tells_of_the_other_lines_of_its_objects),
              NT_TEST(a_stray_huge_page_is_not_taken_for_a_memory_policy),
              NT_TEST(modified_lines_show_sharing_without_a_sampled_store),
              NT_TEST(estimated_pairs_tell_false_from_true_sharing),
