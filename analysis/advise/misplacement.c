@@ -17,7 +17,7 @@ enum {
     LEAST_ESTIMATED_TOUCHES = 8
 };
 
-static bool is_mostly_one_threads(const struct nt_histogram *touchers)
+bool nt_is_mostly_one_threads(const struct nt_histogram *touchers)
 {
     return touchers->total > 0 &&
            nt_fraction(nt_histogram_largest(touchers)->amount, touchers->total) >= NEARLY_ALL;
@@ -32,8 +32,8 @@ static bool is_touched_in_teams(const struct nt_page_log *log)
 bool nt_is_touched_serially(const struct nt_object_study *object)
 {
     const struct nt_page_log *log = &object->page_log;
-    return is_mostly_one_threads(&object->pages.touchers) &&
-           (!log->touches_estimated || !is_touched_in_teams(log) || is_mostly_one_threads(&log->touchers));
+    return nt_is_mostly_one_threads(&object->pages.touchers) &&
+           (!log->touches_estimated || !is_touched_in_teams(log) || nt_is_mostly_one_threads(&log->touchers));
 }
 
 bool nt_huge_pages_defeat_division(const struct nt_object_study *object)

@@ -17,6 +17,9 @@ enum nt_misplacement {
 /** Of an object of the current process. */
 enum nt_misplacement nt_misplacement_of(const struct nt_study *study, const struct nt_object_study *object);
 
+/** Whether nearly all of a histogram by thread is in one bin. */
+bool nt_is_mostly_one_threads(const struct nt_histogram *touchers);
+
 /** Whether nearly all that the chief first-touch line placed was placed by one thread. */
 bool nt_is_touched_serially(const struct nt_object_study *object);
 /** Whether the object is within a huge page or two of each of its threads, so that they cannot divide it. */

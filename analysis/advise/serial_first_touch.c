@@ -69,12 +69,17 @@ static void describe_seen(const struct nt_study *study, const struct nt_case *fo
                           struct nt_advice_finding *finding)
 {
     const struct nt_phrase use = nt_phrase_at(nt_chief_place(study, &found->uses));
+    /* With `omp single`, each object may have another. */
+    char *who = nt_is_mostly_one_threads(&found->culprits)
+                    ? nt_text_format("Thread %u", (unsigned)nt_histogram_largest(&found->culprits)->key)
+                    : nt_text_copy("One thread");
     finding->problem =
-        nt_text_format("Thread %u alone first touched %s%s%s, so all its pages %s on that thread's node, "
+        nt_text_format("%s alone first touched %s%s%s, so all its pages %s on that thread's node, "
                        "while threads on other nodes use them.",
-                       (unsigned)nt_histogram_largest(&found->culprits)->key, nt_phrase_objects(finding).text,
+                       who, nt_phrase_objects(finding).text,
                        found->variant == CONSTRUCTOR ? ", in a constructor or resize" : "",
                        nt_phrase_at_fault(found, finding).text, study->predicted ? "would lie" : "lie");
+    nt_free(who);
     if (found->variant == CONSTRUCTOR)
         finding->fix = nt_text_format(
             "The constructor writes every element, so making a later loop parallel changes nothing. Allocate "

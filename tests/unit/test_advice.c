@@ -245,7 +245,7 @@ static void a_stray_huge_page_is_not_taken_for_a_memory_policy(void)
     CU_ASSERT_FALSE(blames_serial_fill(2, 2));
 }
 
-static void a_finding_tells_of_the_other_lines_of_its_objects(void)
+static void a_finding_tells_that_its_objects_have_other_threads_and_lines(void)
 {
     const uint64_t bytes = 4 << 20;
     nt_memory_run_init(&run, 1);
@@ -257,12 +257,16 @@ static void a_finding_tells_of_the_other_lines_of_its_objects(void)
         for (uint64_t at = 0; at < bytes; at += 4096) {
             const uint32_t thread = at >= bytes / 2;
             const uint64_t address = BASE + i * bytes + at;
-            NT_ADD(&run, 0, 1, .touch = true, .object = object, .address = address, .frame = fills[i]);
+            NT_ADD(&run, i, 1, .touch = true, .object = object, .address = address, .frame = fills[i],
+                   .cpu = i);
             NT_ADD(&run, thread, 2 - i, .object = object, .address = address, .frame = use,
                    .context = context, .cpu = 2 * thread, .flags = NT_ACCESS_STORE);
         }
     }
-    check_says(advise(), "at app.c:6 and 1 more line", __LINE__);
+    check_says(advise(),
+               "One thread alone first touched the data allocated at app.c:5 and 1 more object at app.c:6 "
+               "and 1 more line",
+               __LINE__);
 }
 
 static void the_fix_for_gathered_data_offers_interleaving(void)
@@ -280,7 +284,7 @@ static void the_fix_for_gathered_data_offers_interleaving(void)
 }
 
 NT_TEST_MAIN(NT_TEST(the_fix_for_gathered_data_offers_interleaving),
-             NT_TEST(a_finding_tells_of_the_other_lines_of_its_objects),
+             NT_TEST(a_finding_tells_that_its_objects_have_other_threads_and_lines),
              NT_TEST(a_stray_huge_page_is_not_taken_for_a_memory_policy),
              NT_TEST(modified_lines_show_sharing_without_a_sampled_store),
              NT_TEST(estimated_pairs_tell_false_from_true_sharing),
