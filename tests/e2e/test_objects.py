@@ -115,7 +115,7 @@ def test_first_touch_names_the_line_and_divides_among_threads(sampler):
     assert row["placement"]["estimated"] == (sampler == "signal")
     assert 0.55 < row["placement"]["threads"]["1"] < 0.95
     filler = next(thread for thread in traced.rows("thread") if thread["thread"] == 1)
-    assert filler["faults"] == pytest.approx(96 * MEBIBYTE / 4096, rel=0.25) and filler["system_seconds"] > 0
+    assert filler["faults"] == pytest.approx(192 * MEBIBYTE / 4096, rel=0.25) and filler["system_seconds"] > 0
 
 
 def test_recycled_pages_have_an_inherited_placement():

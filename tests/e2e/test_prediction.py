@@ -10,9 +10,9 @@ TWO_NODES = "package:2 numa:1 core:4 pu:2"
 VIEWS = "object function line callers region thread rank cpu node cpu-node level".split()
 
 
-def trace_schedules(directory, *options):
+def trace_schedules(directory, *options, mebibytes=48):
     program = harness.build("prediction/schedules.c", "-fopenmp")
-    return harness.trace(program, 48, 150, directory=directory, options=["--rate", 4000, *options])
+    return harness.trace(program, mebibytes, 150, directory=directory, options=["--rate", 4000, *options])
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +43,7 @@ def test_bindings_and_huge_pages_change_the_outcome(schedules):
 
 
 def test_the_signal_samplers_few_touches_never_turn_good_into_bad():
-    trace = trace_schedules("out", "--sampler", "signal")
+    trace = trace_schedules("out", "--sampler", "signal", mebibytes=128)  # For about ten a thread.
     rows = trace.rows("object", "--region", "use", "--on", TWO_NODES)
     rows = {row["name"]: row["locality"] for row in rows}
     assert rows["matching"]["remote"] < 0.2 and rows["reversed"]["local"] < 0.2

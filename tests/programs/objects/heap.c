@@ -110,18 +110,18 @@ static void small_neighbours(void)
 
 static void *fill_second_half(void *block)
 {
-    memset((char *)block + (size_t)32 * SIZE, 1, (size_t)96 * SIZE); // filled by the thread
+    memset((char *)block + (size_t)64 * SIZE, 1, (size_t)192 * SIZE); // filled by the thread
     __asm__ volatile("" ::: "memory");
     return NULL;
 }
 
 static void first_touches(void)
 {
-    const size_t size = (size_t)128 * SIZE;
+    const size_t size = (size_t)256 * SIZE;
     char *shared = malloc(size); // touched by two
     CHECK(shared);
     madvise(shared - (size_t)shared % 4096, size, MADV_NOHUGEPAGE);
-    memset(shared, 1, (size_t)32 * SIZE);
+    memset(shared, 1, (size_t)64 * SIZE);
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, fill_second_half, shared) == 0 && pthread_join(thread, NULL) == 0);
     use(shared, size);
