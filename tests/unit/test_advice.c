@@ -207,7 +207,7 @@ static void workers_count_beside_a_main_thread_that_mostly_waits(void)
         run.catalog.threads.items[thread].affinity = nt_catalog_intern(&run.catalog, affinities[thread]);
         for (uint64_t i = 0; i < SAMPLES; i++)
             NT_ADD(&run, thread, 1, .object = object, .frame = frame, .context = team, .cpu = cpu,
-                   .address = BASE + (index * SAMPLES + i) * (BYTES / 2 / SAMPLES),
+                   .address = BASE + ((uint64_t)index * SAMPLES + i) * (BYTES / 2 / SAMPLES),
                    .node = (uint16_t)(2 * index));
         NT_ADD(&run, thread, index ? 0 : 20 * SAMPLES, .frame = frame, .context = barrier, .cpu = cpu);
     }
