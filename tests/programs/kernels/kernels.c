@@ -50,10 +50,10 @@ static void fill(double *array, long count)
         array[i] = 1.0 + (double)(i & 7);
 }
 
-KERNEL void run_triad(double *a, const double *b, const double *c, long count)
+KERNEL void run_triad(double *a, const double *b, const double *c, double scalar, long count)
 {
     for (long i = 0; i < count; i++)
-        a[i] = b[i] + 3.0 * c[i];
+        a[i] = b[i] + scalar * c[i];
 }
 
 static void triad(void)
@@ -65,7 +65,7 @@ static void triad(void)
     fill(b, COUNT);
     fill(c, COUNT);
     for (const double end = deadline(); cpu_time() < end;)
-        run_triad(a, b, c, COUNT);
+        run_triad(a, b, c, 3.0, COUNT);
     sink = a[1];
     free(a);
     free(b);
@@ -246,11 +246,11 @@ static void spmv(void)
     free(y);
 }
 
-KERNEL void run_stencil(double *out, const double *in, long side)
+KERNEL void run_stencil(double *out, const double *in, double weight, long side)
 {
     for (long row = 1; row < side - 1; row++)
         for (long at = row * side + 1; at < (row + 1) * side - 1; at++)
-            out[at] = 0.25 * (in[at - 1] + in[at + 1] + in[at - side] + in[at + side]);
+            out[at] = weight * (in[at - 1] + in[at + 1] + in[at - side] + in[at + side]);
 }
 
 static void stencil(void)
@@ -260,7 +260,7 @@ static void stencil(void)
     fill(in, COUNT);
     fill(out, COUNT);
     for (const double end = deadline(); cpu_time() < end;)
-        run_stencil(out, in, SIDE);
+        run_stencil(out, in, 0.25, SIDE);
     sink = out[SIDE + 1];
     free(in);
     free(out);
