@@ -21,12 +21,15 @@ static char *called_procedure(const nt_scopes *scopes, size_t depth, const struc
 static bool stands_for_call(const struct nt_allocation_site *site, const struct nt_instruction *own,
                             const struct nt_instruction *other, const char *name)
 {
+    const bool same_callee = strcmp(other->callee.name, own->callee.name) == 0;
+    if (!same_callee && !strstr(other->callee.name, name))
+        return false;
     nt_scopes scopes = {0};
     nt_debug_info_scopes(nt_binary_debug_info(site->binary), other->address, &scopes);
     size_t depth = 0;
     while (depth < scopes.count && scopes.items[depth].die.addr != site->scopes->items[site->depth].die.addr)
         depth++;
-    bool stands = depth < scopes.count && (depth == 0 || strcmp(other->callee.name, own->callee.name) == 0);
+    bool stands = depth < scopes.count && (depth == 0 || same_callee);
     char *callee = stands ? called_procedure(&scopes, depth, other) : NULL;
     stands = stands && nt_text_starts_with(callee, name);
     nt_free(callee);
@@ -54,13 +57,14 @@ void nt_site_correct_line(const struct nt_allocation_site *site)
     if (!scope->fortran)
         return;
     const struct nt_call_site source = nt_site_in_source(site);
-    const struct nt_instruction *call =
-        source.function_line && source.source->fortran ? nt_site_call(site) : NULL;
+    if (!source.function_line || !source.source->fortran || nt_fortran_line_is_certain(&source))
+        return;
+    const struct nt_instruction *call = nt_site_call(site);
     if (!call)
         return;
     char *callee = called_procedure(site->scopes, site->depth, call);
     struct nt_fortran_calls calls = {0};
-    nt_fortran_misplaced_calls(&source, callee, &calls);
+    nt_fortran_list_calls(&source, callee, &calls);
     const int ordinal = calls.lines.count ? ordinal_among_calls(site, call, &calls) : -1;
     if (ordinal >= 0)
         scope->position.line = calls.lines.items[ordinal];

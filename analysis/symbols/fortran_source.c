@@ -178,24 +178,34 @@ static bool is_call_of(const struct nt_token *action, const char *callee)
            nt_text_starts_with(callee, called_name(action)->text);
 }
 
-void nt_fortran_misplaced_calls(const struct nt_call_site *site, const char *callee,
-                                struct nt_fortran_calls *calls)
+bool nt_fortran_line_is_certain(const struct nt_call_site *site)
+{
+    const struct nt_token *token = nt_source_at(site->source, site->position.line, UINT32_MAX);
+    if (token->line != site->position.line)
+        return false;
+    while (token->column)
+        token--;
+    bool calls = false;
+    do {
+        calls |= nt_token_is(action_of(token + 1), "call");
+        token = end_of_statement(token + 1);
+    } while (token->column);
+    return calls && *token->text && !ends_procedure(action_of(token + 1));
+}
+
+void nt_fortran_list_calls(const struct nt_call_site *site, const char *callee,
+                           struct nt_fortran_calls *calls)
 {
     const struct nt_token *end =
         end_of_statement(nt_source_at(site->source, site->function_line, UINT32_MAX));
-    bool is_last_or_no_call = true;
     for (; *end->text && !ends_procedure(action_of(end + 1)); end = end_of_statement(end + 1)) {
-        const struct nt_token *action = action_of(end + 1), *last = end_of_statement(action) - 1;
-        if (is_call_of(action, callee)) {
-            const char *name = called_name(action)->text;
-            calls->name = calls->name && strlen(calls->name) < strlen(name) ? calls->name : name;
-            *NT_VEC_PUSH(&calls->lines) = last->line;
-        }
-        if (last->line == site->position.line && nt_token_is(action, "call") && *last[1].text)
-            is_last_or_no_call = ends_procedure(action_of(last + 2));
+        const struct nt_token *action = action_of(end + 1);
+        if (!is_call_of(action, callee))
+            continue;
+        const char *name = called_name(action)->text;
+        calls->name = calls->name && strlen(calls->name) < strlen(name) ? calls->name : name;
+        *NT_VEC_PUSH(&calls->lines) = end_of_statement(action)[-1].line;
     }
-    if (!is_last_or_no_call)
-        calls->lines.count = 0;
 }
 
 /* Whether the statement allocates something else, or may write to @p variable. */

@@ -1,7 +1,6 @@
 #include "symbols/owners.h"
 
 #include "base/text.h"
-#include "symbols/call_line.h"
 #include "symbols/callees.h"
 #include "symbols/debug_types.h"
 #include "symbols/demangle.h"
@@ -153,11 +152,9 @@ static uint32_t visit_frame(struct trail *trail, struct nt_namer *namer, struct 
     for (site.depth = 0; site.depth < scopes.count; site.depth++) {
         places[site.depth] = namer->catalog->places.items[row];
         row = places[site.depth].inlined_into;
-        if (trail->ended)
-            continue;
-        nt_site_correct_line(&site);
-        places[site.depth].line = scopes.items[site.depth].position.line;
-        visit(trail, namer, &site, &places[site.depth]);
+        scopes.items[site.depth].position.line = places[site.depth].line; /* It may have been corrected. */
+        if (!trail->ended)
+            visit(trail, namer, &site, &places[site.depth]);
     }
     for (size_t i = scopes.count; i-- > 0;) {
         places[i].inlined_into = row;

@@ -75,9 +75,12 @@ struct nt_fortran_calls {
     NT_VEC(uint32_t) lines;
 };
 
-/** Lists those of @p callee in the calling procedure, unless the site's own line is beyond doubt. */
-void nt_fortran_misplaced_calls(const struct nt_call_site *site, const char *callee,
-                                struct nt_fortran_calls *calls);
+/** Lists those of @p callee in the calling procedure. */
+void nt_fortran_list_calls(const struct nt_call_site *site, const char *callee,
+                           struct nt_fortran_calls *calls);
+
+/** Whether the site's line has a CALL, and is not its procedure's last; see call_line.h. */
+bool nt_fortran_line_is_certain(const struct nt_call_site *site);
 
 /** The outlet of the calling procedure that @p variable is. */
 int nt_fortran_outlet(const struct nt_call_site *site, const char *variable);
